@@ -1,0 +1,31 @@
+module github.com/halter-run/halter/app
+
+go 1.26.0
+
+require github.com/halter-run/halter/contracts v0.0.0
+
+replace github.com/halter-run/halter/contracts => ../contracts
+
+require github.com/halter-run/halter/kernel v0.0.0
+
+replace github.com/halter-run/halter/kernel => ../kernel
+
+require github.com/halter-run/halter/loop/agent-loop v0.0.0
+
+replace github.com/halter-run/halter/loop/agent-loop => ../loop/agent-loop
+
+require github.com/halter-run/halter/loop/hooks v0.0.0
+
+replace github.com/halter-run/halter/loop/hooks => ../loop/hooks
+
+require github.com/halter-run/halter/loop/loop-host v0.0.0
+
+replace github.com/halter-run/halter/loop/loop-host => ../loop/loop-host
+
+require github.com/halter-run/halter/loop/turn-runner v0.0.0
+
+replace github.com/halter-run/halter/loop/turn-runner => ../loop/turn-runner
+
+require github.com/halter-run/halter/loop/zio v0.0.0
+
+replace github.com/halter-run/halter/loop/zio => ../loop/zio

@@ -1,0 +1,120 @@
+package contracts
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Role says who a message is from.
+type Role string
+
+// The roles of a transcript. The system prompt is not a message.
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// Message is one entry of a transcript, in no provider's format. It is never
+// changed once recorded, so its address identifies it in caches.
+type Message struct {
+	Role   Role    `json:"role"`
+	Blocks []Block `json:"blocks,omitempty"`
+
+	// Origin is the PROVIDER/NAME of the model that wrote an assistant message.
+	Origin string `json:"origin,omitempty"`
+	// Opaque is provider data that goes back unchanged, and only to that provider.
+	Opaque json.RawMessage `json:"opaque,omitempty"`
+
+	// CallID, Tool and Failed describe the call that a tool message answers.
+	CallID string `json:"call_id,omitempty"`
+	Tool   string `json:"tool,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// BlockKind says what a block's Text holds.
+type BlockKind string
+
+// The kinds of block.
+const (
+	BlockText     BlockKind = "text"
+	BlockThinking BlockKind = "thinking"
+	BlockImage    BlockKind = "image" // Text is base64
+	BlockCall     BlockKind = "call"  // Text is the arguments as the model wrote them, valid JSON or not
+)
+
+// Block is one ordered part of a message.
+type Block struct {
+	Kind      BlockKind       `json:"kind"`
+	Text      string          `json:"text,omitempty"`
+	MediaType string          `json:"media_type,omitempty"`
+	CallID    string          `json:"call_id,omitempty"` // the provider's id, which need not be unique
+	Tool      string          `json:"tool,omitempty"`
+	Opaque    json.RawMessage `json:"opaque,omitempty"`
+}
+
+// TextMessage returns a message of one text block.
+func TextMessage(role Role, text string) *Message {
+	return &Message{Role: role, Blocks: []Block{{Kind: BlockText, Text: text}}}
+}
+
+// Text joins the message's text blocks, leaving thinking out.
+func (m *Message) Text() string {
+	var parts []string
+	for _, b := range m.Blocks {
+		if b.Kind == BlockText {
+			parts = append(parts, b.Text)
+		}
+	}
+	return strings.Join(parts, "")
+}
+
+// Calls returns the message's call blocks, in order.
+func (m *Message) Calls() []Block {
+	var calls []Block
+	for _, b := range m.Blocks {
+		if b.Kind == BlockCall {
+			calls = append(calls, b)
+		}
+	}
+	return calls
+}
+
+// ToolSpec is a tool as a model sees it.
+type ToolSpec struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Schema      json.RawMessage `json:"schema"`
+}
+
+// Tokens counts what a model call consumed.
+type Tokens struct {
+	Input      int `json:"input,omitempty"` // the whole prompt, cached parts included
+	CacheRead  int `json:"cache_read,omitempty"`
+	CacheWrite int `json:"cache_write,omitempty"`
+	Output     int `json:"output,omitempty"` // reasoning included
+}
+
+// Prices are in US dollars per million tokens.
+type Prices struct {
+	Input      float64
+	CacheRead  float64
+	CacheWrite float64
+	Output     float64
+}
+
+// ChangeKind says what happened to a path.
+type ChangeKind string
+
+// The kinds of change. A rename is a deletion and an addition.
+const (
+	Added    ChangeKind = "added"
+	Modified ChangeKind = "modified"
+	Deleted  ChangeKind = "deleted"
+)
+
+// Change is one difference between a stage and its workspace.
+type Change struct {
+	Path string     `json:"path"` // relative to the workspace, with forward slashes
+	Kind ChangeKind `json:"kind"`
+}

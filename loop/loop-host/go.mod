@@ -1,0 +1,11 @@
+module github.com/halter-run/halter/loop/loop-host
+
+go 1.26.0
+
+require github.com/halter-run/halter/contracts v0.0.0
+
+replace github.com/halter-run/halter/contracts => ../../contracts
+
+require github.com/halter-run/halter/kernel v0.0.0
+
+replace github.com/halter-run/halter/kernel => ../../kernel
