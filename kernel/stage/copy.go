@@ -1,0 +1,166 @@
+package stage
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Copy returns the folder of a copied stage, making it first if need be. It may
+// follow Overlay as long as nothing was written there.
+func (s *Stage) Copy() (dir string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.reload(); err != nil {
+		return "", err
+	}
+	if s.copied && s.state.Kind == Copy && s.state.Boot != "" {
+		return s.path(copyDir), nil
+	}
+	keep, err := s.keepsCopy()
+	if err == nil && !keep {
+		err = s.makeCopy()
+	}
+	if err == nil {
+		err = s.markInUse(Copy)
+	}
+	if err != nil {
+		return "", fmt.Errorf("copying %s to its stage: %w", s.workspace, err)
+	}
+	s.copied = true
+	return s.path(copyDir), nil
+}
+
+// keepsCopy reports whether there is a copy to go on with. One that an earlier
+// run left unchanged is merely out of date.
+func (s *Stage) keepsCopy() (bool, error) {
+	if s.state.Kind == Unused {
+		return false, nil
+	}
+	staged, err := s.survey()
+	if err != nil {
+		return false, err
+	}
+	defer staged.close()
+	if len(staged.touched) == 0 {
+		return s.copied, nil
+	}
+	if s.state.Kind == Overlay {
+		return false, errors.New("it holds changes in an overlay that cannot be mounted here: apply or discard them first")
+	}
+	for name, e := range staged.base.Copy {
+		if s.hider.hides(name, e.Type == folder) { // it was not when the copy was made
+			if err := staged.root.RemoveAll(name); err != nil {
+				return false, err
+			}
+		}
+	}
+	return true, nil
+}
+
+func (s *Stage) makeCopy() error {
+	workspace, err := openTree(s.workspace)
+	if err != nil {
+		return err
+	}
+	defer workspace.close()
+	top, err := workspace.stat(".")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(s.startAfresh(), os.Mkdir(s.path(copyDir), 0o700)); err != nil {
+		return err
+	}
+	files, err := openOwnTree(s.path(copyDir))
+	if err != nil {
+		return err
+	}
+	defer files.close()
+	base, _, err := s.takeBaseline(workspace)
+	if err != nil {
+		return err
+	}
+	top.Mode |= 0o700
+	if err := errors.Join(copyListed(files, workspace, base.Workspace), files.finishFolder(".", top)); err != nil {
+		return err
+	}
+	if base.Copy, err = files.scan(nil); err != nil {
+		return err
+	}
+	// A file that a power cut left empty would pass for the run's work.
+	if err := files.flush(base.Copy.sorted()); err != nil {
+		return err
+	}
+	return save(s.path(baselineFile), base)
+}
+
+// copyListed copies entries, keeping their times so that builds stay fresh. It
+// drops from the listing the files that have vanished or may not be read.
+func copyListed(to, from *tree, entries listing) error {
+	var (
+		folders, skipped []string
+		mu               sync.Mutex
+		group            errgroup.Group
+	)
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for _, name := range entries.sorted() {
+		e := entries[name]
+		if e.Type == folder {
+			folders = append(folders, name)
+			if err := to.root.Mkdir(name, 0o700); err != nil {
+				return errors.Join(err, group.Wait())
+			}
+		}
+		if !e.hasContent() {
+			continue
+		}
+		group.Go(func() error {
+			content, err := from.open(name, e)
+			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+				mu.Lock()
+				defer mu.Unlock()
+				skipped = append(skipped, name)
+				return nil
+			} else if err != nil {
+				return err
+			}
+			defer content.Close()
+			e.Mode = e.Mode.Perm()
+			if err := to.create(name, e, content); err != nil || e.Type == symlink {
+				return err
+			}
+			return to.root.Chtimes(name, time.Time{}, time.Unix(0, e.Mtime))
+		})
+	}
+	err := group.Wait()
+	for _, name := range slices.Backward(folders) {
+		err = errors.Join(err, to.finishFolder(name, entries[name]))
+	}
+	for _, name := range skipped {
+		delete(entries, name)
+	}
+	return err
+}
+
+func touchedInCopy(files *tree, base baseline) (listing, error) {
+	now, err := files.scan(nil)
+	touched := listing{}
+	for name, e := range now {
+		if e != base.Copy[name] {
+			touched[name] = e
+		}
+	}
+	for name := range base.Copy {
+		if now[name].Type == absent {
+			touched[name] = entry{}
+		}
+	}
+	return touched, err
+}

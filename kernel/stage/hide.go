@@ -1,0 +1,111 @@
+package stage
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Hidden reports whether a path of the workspace, given with forward slashes,
+// is kept from every tool. The path need not exist.
+func (s *Stage) Hidden(rel string) bool {
+	rel = path.Clean(rel)
+	if !s.hider.hides(rel, false) {
+		return false
+	}
+	for _, dir := range []string{s.workspace, s.path(upperDir), s.path(copyDir)} {
+		if info, err := os.Lstat(filepath.Join(dir, rel)); err == nil {
+			return s.hider.hides(rel, info.IsDir())
+		}
+	}
+	return true
+}
+
+// hider decides which paths are hidden.
+type hider struct {
+	workspace string
+	globs     []string
+
+	mu      sync.Mutex
+	tracked map[string]map[string]bool // by repository: its files and their folders
+}
+
+func newHider(workspace string, globs []string) (*hider, error) {
+	for _, glob := range globs {
+		if !doublestar.ValidatePattern(glob) {
+			return nil, fmt.Errorf("cannot hide %q: it is not a valid glob; close its brackets, or escape them with a backslash", glob)
+		}
+	}
+	slices.Sort(globs)
+	return &hider{workspace: workspace, globs: slices.Compact(globs), tracked: map[string]map[string]bool{}}, nil
+}
+
+// hides leaves tracked files visible: git would stage their deletion, and their
+// content is in the repository anyway. A folder named .env is a virtualenv.
+func (h *hider) hides(name string, isFolder bool) bool {
+	return (!isFolder && isEnvFile(path.Base(name)) || h.matches(name)) && !h.isTracked(name)
+}
+
+// isEnvFile ignores case, as some file systems do.
+func isEnvFile(base string) bool {
+	if len(base) < len(".env") || !strings.EqualFold(base[:len(".env")], ".env") {
+		return false
+	}
+	suffix := strings.ToLower(base[len(".env"):])
+	templates := []string{".example", ".sample", ".template", ".dist"}
+	return suffix == "" || suffix[0] == '.' && !slices.Contains(templates, path.Ext(suffix))
+}
+
+func (h *hider) matches(name string) bool {
+	for _, glob := range h.globs {
+		anywhere := !strings.Contains(strings.TrimSuffix(glob, "/"), "/")
+		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
+		for p := range lineage(name) {
+			if anywhere {
+				p = path.Base(p)
+			}
+			if doublestar.MatchUnvalidated(glob, p) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (h *hider) isTracked(name string) bool {
+	repository := "."
+	for dir := range lineage(path.Dir(name)) {
+		if _, err := os.Lstat(filepath.Join(h.workspace, dir, ".git")); err == nil {
+			repository = dir
+			break
+		}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	tracked, known := h.tracked[repository]
+	if !known {
+		tracked = map[string]bool{}
+		// Without git, or outside a repository, nothing is tracked.
+		names, _ := listGitIndex(filepath.Join(h.workspace, repository), "")
+		for file := range strings.SplitSeq(names, "\x00") {
+			for p := range lineage(path.Join(repository, file)) {
+				tracked[p] = true
+			}
+		}
+		h.tracked[repository] = tracked
+	}
+	return tracked[name]
+}
+
+// forget drops what git said, which an apply may have made untrue.
+func (h *hider) forget() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	clear(h.tracked)
+}

@@ -1,0 +1,61 @@
+package stage
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// save replaces a record atomically and durably. Records are gobs because file
+// names need not be UTF-8.
+func save[T any](file string, record T) error {
+	f, err := os.OpenFile(file+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(gob.NewEncoder(f).Encode(record), f.Sync(), f.Close()); err != nil {
+		return errors.Join(err, os.Remove(f.Name()))
+	}
+	return renameDurably(f.Name(), file)
+}
+
+func load[T any](file string) (record T, err error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return record, err
+	}
+	defer f.Close()
+	if err := gob.NewDecoder(f).Decode(&record); err != nil {
+		return record, fmt.Errorf("%s is damaged: %w", file, err)
+	}
+	return record, nil
+}
+
+func renameDurably(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// removeAll also removes folders that shut their owner out, such as an
+// overlay's work folder and Go's module cache.
+func removeAll(dir string) error {
+	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	err := filepath.WalkDir(dir, func(name string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			err = os.Chmod(name, 0o700)
+		}
+		return err
+	})
+	return errors.Join(err, os.RemoveAll(dir))
+}
