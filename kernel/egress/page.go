@@ -1,0 +1,79 @@
+package egress
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
+	"golang.org/x/net/html/charset"
+
+	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/tool"
+)
+
+// maxBody bounds a response after decompression.
+const maxBody = 5 << 20
+
+// readPage turns a response into what a model can read.
+func readPage(ctx context.Context, resp *http.Response) (tool.Result, error) {
+	source := resp.Request.URL.Redacted()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBody+1))
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("reading %s: %w", source, err)
+	}
+	if len(body) > maxBody {
+		return tool.Result{}, fmt.Errorf("%s is larger than the %d MiB that fetch reads; download it with a command", source, maxBody>>20)
+	}
+	result := tool.Result{Failed: resp.StatusCode/100 != 2}
+	if result.Failed || len(body) == 0 {
+		result.Text = "HTTP " + resp.Status + "\n"
+	}
+	switch content := http.DetectContentType(body); {
+	case len(body) == 0:
+	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, content):
+		result.Images = []contracts.Block{{Kind: contracts.BlockImage, MediaType: content, Text: base64.StdEncoding.EncodeToString(body)}}
+	case content == "application/pdf" || !strings.HasPrefix(content, "text/") && bytes.IndexByte(body, 0) >= 0:
+		result.Text += fmt.Sprintf("%s is not text but %d bytes of %s; download it with a command", source, len(body), content)
+		result.Failed = true
+	default:
+		text, err := readable(ctx, resp, body)
+		if err != nil {
+			return tool.Result{}, fmt.Errorf("reading %s: %w", source, err)
+		}
+		result.Text += text
+	}
+	return result, nil
+}
+
+func readable(ctx context.Context, resp *http.Response, body []byte) (string, error) {
+	contentType := resp.Header.Get("Content-Type")
+	media, params, _ := mime.ParseMediaType(contentType)
+	isHTML := media == "text/html" || media == "application/xhtml+xml"
+	if !isHTML && params["charset"] == "" {
+		contentType = "text/plain; charset=utf-8" // the web's legacy default is for HTML alone
+	}
+	decoded, err := charset.NewReader(bytes.NewReader(body), contentType)
+	if err != nil {
+		return "", err
+	}
+	if !isHTML {
+		text, err := io.ReadAll(decoded)
+		return string(text), err
+	}
+	markdown := converter.NewConverter(
+		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin()),
+		converter.WithEscapeMode(converter.EscapeModeDisabled),
+	)
+	text, err := markdown.ConvertReader(decoded, converter.WithContext(ctx), converter.WithDomain(resp.Request.URL.String()))
+	return string(text), err
+}
