@@ -27,6 +27,8 @@ type entry struct {
 	UID, GID     int
 	Size         int64
 	Mtime, Ctime int64
+	Inode        uint64
+	Offset       int64 // of its content, once that is in an archive
 }
 
 // listing holds entries by their paths, which are relative and have forward slashes.
@@ -44,7 +46,7 @@ func entryOf(info fs.FileInfo) entry {
 	case 0:
 		e.Type = regular
 	}
-	e.Size, e.Mtime, e.Ctime = info.Size(), info.ModTime().UnixNano(), ctime(stat)
+	e.Size, e.Mtime, e.Ctime, e.Inode = info.Size(), info.ModTime().UnixNano(), ctime(stat), stat.Ino
 	return e
 }
 

@@ -1,8 +1,11 @@
 package stage
 
 import (
+	"errors"
+	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 )
 
@@ -23,4 +26,20 @@ func listGitIndex(dir, index string, flags ...string) (string, error) {
 	}
 	out, err := git.Output()
 	return string(out), err
+}
+
+// sameGitIndex reports whether an index in the workspace stages the same files
+// as an earlier version of it. Even git status rewrites the index, to refresh
+// the file times in it, and editors run that all day.
+func sameGitIndex(workspace *tree, name string, earlier io.Reader) bool {
+	scratch, err := os.CreateTemp("", "halter-index-")
+	if err != nil {
+		return false
+	}
+	defer os.Remove(scratch.Name())
+	_, err = io.Copy(scratch, earlier)
+	index := filepath.Join(workspace.root.Name(), name)
+	before, errBefore := listGitIndex(filepath.Dir(index), scratch.Name(), "--stage")
+	now, errNow := listGitIndex(filepath.Dir(index), index, "--stage")
+	return errors.Join(err, scratch.Close(), errBefore, errNow) == nil && before == now
 }

@@ -4,11 +4,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -186,6 +188,15 @@ type staged struct {
 	base  baseline
 	// touched has every path that may differ from the baseline, as it now is.
 	touched listing
+	// generated holds files that are applied in place of the run's.
+	generated map[string]string
+}
+
+func (s *staged) open(name string, e entry) (io.ReadCloser, error) {
+	if text, ok := s.generated[name]; ok {
+		return io.NopCloser(strings.NewReader(text)), nil
+	}
+	return s.tree.open(name, e)
 }
 
 // survey finds what was touched in a stage that has been used.
@@ -207,7 +218,7 @@ func (s *Stage) survey() (*staged, error) {
 		files.close()
 		return nil, err
 	}
-	return &staged{tree: files, base: base, touched: touched}, nil
+	return &staged{tree: files, base: base, touched: touched, generated: map[string]string{}}, nil
 }
 
 // takeBaseline lists the workspace: what a run may see, and the topmost paths
