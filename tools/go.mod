@@ -1,6 +1,6 @@
 module github.com/halter-run/halter/tools
 
-go 1.26.0
+go 1.26.6
 
 require github.com/halter-run/halter/app v0.0.0
 
@@ -31,5 +31,10 @@ require github.com/halter-run/halter/loop/turn-runner v0.0.0
 replace github.com/halter-run/halter/loop/turn-runner => ../loop/turn-runner
 
 require github.com/halter-run/halter/loop/zio v0.0.0
+
+require (
+	github.com/stretchr/testify v1.12.1 // indirect
+	go.yaml.in/yaml/v3 v3.0.5 // indirect
+)
 
 replace github.com/halter-run/halter/loop/zio => ../loop/zio
