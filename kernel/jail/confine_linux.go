@@ -1,0 +1,86 @@
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// confine restricts the calling thread, and so every command forked from it.
+// The init's other threads keep their rights; no command can reach into them.
+func confine(spec Spec) error {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil || spec.Tier == None {
+		return err
+	}
+	keepSpareThreads()
+	var noCapabilities [2]unix.CapUserData
+	err := errors.Join(
+		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
+		// With this set, not even root regains a capability by executing a program.
+		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
+		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &noCapabilities[0]),
+	)
+	if err != nil {
+		return fmt.Errorf("drop privileges: %w", err)
+	}
+	if spec.Tier == Landlock {
+		err = confineOnHost(spec)
+	} else {
+		err = errors.Join(denyHostSockets(), installFilter(commonRules()))
+	}
+	if err != nil {
+		return err
+	}
+	return setLimits(spec)
+}
+
+// keepSpareThreads has the Go runtime start its threads now: it would crash
+// if it needed one while commands have used up the limit on processes.
+func keepSpareThreads() {
+	const spare = 4
+	var started sync.WaitGroup
+	started.Add(spare)
+	for range spare {
+		go func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			started.Done()
+			started.Wait()
+		}()
+	}
+	started.Wait()
+}
+
+// initThreads is about how many threads the init itself has.
+const initThreads = 12
+
+func setLimits(spec Spec) error {
+	others := initThreads
+	if spec.Tier == Landlock {
+		// Outside a user namespace, the kernel counts all the user's processes.
+		var host unix.Sysinfo_t
+		if err := unix.Sysinfo(&host); err != nil {
+			return err
+		}
+		others = int(host.Procs)
+	}
+	for resource, value := range map[int]uint64{
+		unix.RLIMIT_DATA:  uint64(spec.Limits.Memory), // RLIMIT_AS would stop Go and Node from starting.
+		unix.RLIMIT_FSIZE: uint64(spec.Limits.FileSize),
+		unix.RLIMIT_NPROC: uint64(spec.Limits.Processes + others),
+		unix.RLIMIT_CORE:  0,
+	} {
+		var limit unix.Rlimit
+		if err := unix.Getrlimit(resource, &limit); err != nil {
+			return err
+		}
+		value = min(value, limit.Max)
+		if err := unix.Setrlimit(resource, &unix.Rlimit{Cur: value, Max: value}); err != nil {
+			return fmt.Errorf("set limits: %w", err)
+		}
+	}
+	return nil
+}

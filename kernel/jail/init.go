@@ -1,0 +1,229 @@
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A role is the whole command line of a process that this package started.
+const (
+	roleInit = "halter-jail"
+	// roleIdle only exists, so that the host can open its user namespace.
+	roleIdle = "halter-jail-idle"
+)
+
+// The descriptors that an init inherits.
+const (
+	hostFD = 3
+	holdFD = 4
+)
+
+// Main returns at once, unless this process was started as part of a jail:
+// then it plays its role and exits. A program that starts jails must call it
+// before it does anything else.
+func Main() {
+	if len(os.Args) != 1 {
+		return
+	}
+	switch os.Args[0] {
+	case roleInit:
+		// Commands are forked from a thread that is not the main one, so that
+		// the process as a whole stays outside their Landlock domain.
+		runtime.LockOSThread()
+		go func() {
+			runtime.LockOSThread()
+			runInit()
+			syscall.Exit(0)
+		}()
+		select {}
+	case roleIdle:
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		syscall.Exit(0)
+	}
+}
+
+func runInit() {
+	unix.CloseOnExec(holdFD)
+	host, err := newWire(os.NewFile(hostFD, "host"))
+	if err != nil {
+		return
+	}
+	// Handled and not ignored, since commands would inherit that.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
+	message, trees, err := receive[setup](host)
+	if err != nil {
+		return
+	}
+	files, err := prepare(message, trees)
+	if err != nil {
+		_ = send(host, ready{Error: err.Error(), Unavailable: errors.Is(err, ErrUnavailable), Overlay: errors.Is(err, ErrOverlay)})
+		return
+	}
+	_ = send(host, ready{}, files...) // If the host is gone, serve finds out.
+	closeAll(files)
+
+	s := &server{host: host, commands: map[int]uint64{}, spawned: make(chan struct{}, 1)}
+	go s.reap()
+	s.serve()
+	s.endAll()
+}
+
+// prepare builds the jail, confines the calling thread, and returns the files of the ready message.
+func prepare(message setup, trees []*os.File) ([]*os.File, error) {
+	spec := message.Spec
+	if spec.Tier == Namespaces {
+		if err := enterNamespaces(message, trees); err != nil {
+			return nil, err
+		}
+	}
+	if err := os.Chdir(spec.Dir); err != nil {
+		return nil, err
+	}
+	dir, err := os.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	files := []*os.File{dir}
+	listeners, err := listen(spec.Listen)
+	defer closeAll(listeners)
+	if err != nil {
+		return nil, err
+	}
+	for _, listener := range listeners {
+		file, err := listener.(*net.TCPListener).File()
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, confine(spec)
+}
+
+// server runs the host's commands.
+type server struct {
+	host    *wire
+	spawned chan struct{} // wakes reap when there is a child again
+
+	mu       sync.Mutex
+	commands map[int]uint64 // by process id
+}
+
+func (s *server) serve() {
+	for {
+		message, streams, err := receive[request](s.host)
+		if err != nil {
+			return
+		}
+		// The lock keeps reap from reporting an end before the start.
+		s.mu.Lock()
+		if message.Kill {
+			s.kill(func(id uint64) bool { return id == message.ID })
+		} else {
+			s.spawn(message, streams)
+		}
+		s.mu.Unlock()
+	}
+}
+
+func (s *server) spawn(message request, streams []*os.File) {
+	pid, err := forkExec(convert[string](message.Argv), convert[string](message.Env), streams)
+	closeAll(streams)
+	answer := report{ID: message.ID}
+	if err != nil {
+		answer.Error = err.Error()
+	} else {
+		s.commands[pid] = message.ID
+		select {
+		case s.spawned <- struct{}{}:
+		default:
+		}
+	}
+	_ = send(s.host, answer)
+}
+
+func forkExec(argv, env []string, streams []*os.File) (pid int, err error) {
+	for _, entry := range env {
+		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
+			_ = os.Setenv("PATH", path) // For LookPath. What it rejects, ForkExec does too.
+		}
+	}
+	program, err := exec.LookPath(argv[0])
+	if err != nil {
+		return 0, err
+	}
+	pid, err = syscall.ForkExec(program, argv, &syscall.ProcAttr{
+		Env:   env,
+		Files: []uintptr{streams[0].Fd(), streams[1].Fd(), streams[2].Fd()},
+		Sys:   &syscall.SysProcAttr{Setsid: true},
+	})
+	if err != nil {
+		return 0, fmt.Errorf("start %s: %w", argv[0], err)
+	}
+	return pid, nil
+}
+
+// reap collects commands and the orphans that they leave.
+func (s *server) reap() {
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, 0, nil)
+		if errors.Is(err, unix.ECHILD) {
+			<-s.spawned
+		}
+		s.mu.Lock()
+		if id, ok := s.commands[pid]; ok {
+			delete(s.commands, pid)
+			if !adoptsOrphans {
+				_ = unix.Kill(-pid, unix.SIGKILL)
+			}
+			code := status.ExitStatus()
+			if status.Signaled() {
+				code = 128 + int(status.Signal())
+			}
+			_ = send(s.host, report{ID: id, ExitCode: code})
+		}
+		s.mu.Unlock()
+	}
+}
+
+func (s *server) kill(chosen func(id uint64) bool) {
+	for pid, id := range s.commands {
+		if chosen(id) {
+			killFamily(pid)
+			_ = unix.Kill(-pid, unix.SIGKILL)
+		}
+	}
+}
+
+// endAll returns when the init is the jail's last process. The kernel would
+// empty a PID namespace by itself, but only after releasing the held file.
+func (s *server) endAll() {
+	s.mu.Lock()
+	s.kill(func(uint64) bool { return true })
+	for {
+		pid, err := unix.Wait4(-1, nil, unix.WNOHANG, nil)
+		switch {
+		case errors.Is(err, unix.ECHILD):
+			return
+		case pid > 0:
+			continue
+		case os.Getpid() == 1:
+			_ = unix.Kill(-1, unix.SIGKILL)
+		default:
+			killFamily(os.Getpid())
+		}
+		time.Sleep(200 * time.Microsecond)
+	}
+}

@@ -1,0 +1,245 @@
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// The versions of Landlock that added what the jail uses.
+const (
+	abiTruncate    = 3 // Linux 6.2
+	abiTCP         = 4 // Linux 6.7
+	abiScopes      = 6 // Linux 6.12
+	abiUnixSockets = 9
+)
+
+const (
+	accessRead        = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_READ_DIR
+	accessAll         = unix.LANDLOCK_ACCESS_FS_TRUNCATE<<1 - 1
+	accessUnixSockets = unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX // connecting, by its path, to a socket made outside the domain
+	// accessOfFiles is what a rule may grant on something that is not a folder.
+	accessOfFiles = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE |
+		unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	ruleNetPort = 2
+)
+
+func landlockABI() int {
+	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	if errno != 0 {
+		return 0
+	}
+	return int(abi)
+}
+
+// LandlockGap names a promise of Namespaces that Landlock would not keep for
+// spec on this host. It is empty if there is none, and an error if Landlock cannot run spec at all.
+func LandlockGap(spec Spec) (gap string, err error) {
+	return landlockGap(landlockABI(), callerIsRoot(), len(spec.Listen)+len(spec.Connect) > 0)
+}
+
+func landlockGap(abi int, root, networked bool) (gap string, err error) {
+	switch {
+	case abi < abiTruncate:
+		return "", fmt.Errorf("%w: it needs Linux 6.2 or later with Landlock enabled", ErrUnavailable)
+	case networked && abi < abiTCP:
+		return "", fmt.Errorf("%w: granting hosts needs Linux 6.7 or later", ErrUnavailable)
+	case abi < abiScopes:
+		return "before Linux 6.12 commands can signal your other processes", nil
+	case root:
+		return "the limit on processes does not bind root", nil
+	case networked:
+		return "a granted port is open on every host", nil
+	}
+	return "", nil
+}
+
+// denyHostSockets closes, where the kernel can, sockets that the host listens on in a visible folder.
+func denyHostSockets() error {
+	if landlockABI() < abiUnixSockets {
+		return nil
+	}
+	// Any ruleset forbids moving files between folders unless it grants that.
+	rules, err := newRuleset(unix.LandlockRulesetAttr{Handled_access_fs: accessUnixSockets | unix.LANDLOCK_ACCESS_FS_REFER})
+	if err != nil {
+		return err
+	}
+	return errors.Join(rules.allow("/", unix.LANDLOCK_ACCESS_FS_REFER, nil), rules.enforce())
+}
+
+// confineOnHost is the Landlock tier.
+func confineOnHost(spec Spec) error {
+	if _, err := LandlockGap(spec); err != nil {
+		return err
+	}
+	abi := landlockABI()
+	handled := unix.LandlockRulesetAttr{Handled_access_fs: accessAll}
+	if abi >= abiTCP {
+		handled.Handled_access_net = unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP
+	}
+	if abi >= abiScopes {
+		handled.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
+	}
+	if abi >= abiUnixSockets {
+		handled.Handled_access_fs |= accessUnixSockets
+	}
+	rules, err := newRuleset(handled)
+	if err != nil {
+		return err
+	}
+	hidden := systemSecrets()
+	for _, mount := range spec.Mounts {
+		if mount.Kind == Hidden {
+			hidden = append(hidden, mount.Source)
+		}
+	}
+	errs := []error{rules.allow("/proc", accessRead, nil)}
+	for _, device := range devices {
+		errs = append(errs, rules.allow(device, accessOfFiles, nil))
+	}
+	var writable []string
+	for _, mount := range spec.Mounts {
+		switch mount.Kind {
+		case ReadOnly:
+			errs = append(errs, rules.allow(mount.Source, accessRead, hidden))
+		case Writable:
+			errs = append(errs, rules.allow(mount.Source, accessAll, nil))
+			writable = append(writable, mount.Source)
+		}
+	}
+	for _, port := range spec.Connect {
+		rule := [2]uint64{unix.LANDLOCK_ACCESS_NET_CONNECT_TCP, uint64(port)}
+		errs = append(errs, rules.add(ruleNetPort, unsafe.Pointer(&rule)))
+	}
+	if err := errors.Join(append(errs, rules.enforce())...); err != nil {
+		return err
+	}
+	return guardAttributes(append(commonRules(), hostRules(abi, len(spec.Connect) > 0)...), writable)
+}
+
+// systemSecrets lists what root could read in /etc only as its owner.
+func systemSecrets() (paths []string) {
+	if !callerIsRoot() {
+		return nil
+	}
+	_ = filepath.WalkDir("/etc", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil
+		}
+		if info, err := entry.Info(); err == nil && info.Mode()&0o004 == 0 {
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}
+
+// hostRules deny what namespaces would have contained and Landlock does not see.
+func hostRules(abi int, networked bool) []rule {
+	const notStream = 0xf &^ unix.SOCK_STREAM
+	rules := always(fail(unix.EPERM),
+		unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL,
+		unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK,
+		unix.SYS_IOPRIO_SET,
+	)
+	rules = append(rules,
+		deny(unix.SYS_PRLIMIT64, isNot(0, 0)),
+		deny(unix.SYS_SETPRIORITY, isNot(0, unix.PRIO_PROCESS)),
+		deny(unix.SYS_SETPRIORITY, isNot(1, 0)),
+		deny(unix.SYS_SCHED_SETSCHEDULER, isNot(0, 0)),
+		deny(unix.SYS_SCHED_SETATTR, isNot(0, 0)),
+		deny(unix.SYS_SOCKET, is(0, unix.AF_NETLINK), isNot(2, unix.NETLINK_ROUTE)),
+	)
+
+	for _, family := range []uint32{unix.AF_INET, unix.AF_INET6} {
+		if !networked {
+			rules = append(rules, deny(unix.SYS_SOCKET, is(0, family)))
+			continue
+		}
+		// Landlock's rules on ports hold for plain TCP only.
+		rules = append(rules,
+			deny(unix.SYS_SOCKET, is(0, family), hasAny(1, notStream)),
+			deny(unix.SYS_SOCKET, is(0, family), isNot(2, 0), isNot(2, unix.IPPROTO_TCP)))
+	}
+	if networked {
+		// These would connect without connect, and take a port without bind.
+		rules = append(rules, deny(unix.SYS_LISTEN),
+			deny(unix.SYS_SENDTO, hasAny(3, unix.MSG_FASTOPEN)),
+			deny(unix.SYS_SENDMSG, hasAny(2, unix.MSG_FASTOPEN)),
+			deny(unix.SYS_SENDMMSG, hasAny(3, unix.MSG_FASTOPEN)))
+	}
+	if abi < abiUnixSockets {
+		// One end of a pair of datagram sockets can still send to any path.
+		rules = append(rules, deny(unix.SYS_SOCKET, is(0, unix.AF_UNIX)), deny(unix.SYS_SOCKETPAIR, hasAny(1, unix.SOCK_DGRAM)))
+	}
+
+	// This thread shares the commands' domain, and a signal to it would end the init that must outlive them.
+	for _, call := range []uint32{unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO} {
+		for _, target := range []int{unix.Gettid(), os.Getpid(), -os.Getpid(), -1} {
+			rules = append(rules, deny(call, is(0, uint32(target))))
+		}
+	}
+	return append(rules, deny(unix.SYS_FCNTL, is(1, unix.F_SETSIG)), rule{call: unix.SYS_PIDFD_SEND_SIGNAL, verdict: fail(unix.ENOSYS)})
+}
+
+type ruleset struct{ fd uintptr }
+
+func newRuleset(handled unix.LandlockRulesetAttr) (ruleset, error) {
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
+	return ruleset{fd}, syscallError("landlock_create_ruleset", errno)
+}
+
+// allow grants access under path. Landlock cannot deny, so a folder that
+// holds something hidden is granted entry by entry.
+func (r ruleset) allow(path string, access uint64, hidden []string) error {
+	if slices.Contains(hidden, path) {
+		return nil
+	}
+	if slices.ContainsFunc(hidden, func(each string) bool { return Within(path, each) }) {
+		entries, _ := os.ReadDir(path) // What cannot be listed is not granted.
+		for _, entry := range entries {
+			if err := r.allow(filepath.Join(path, entry.Name()), access, hidden); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil // Commands could not open it either.
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil {
+		return err
+	}
+	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		access &= accessOfFiles
+	}
+	return r.add(unix.LANDLOCK_RULE_PATH_BENEATH, unsafe.Pointer(&unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}))
+}
+
+func (r ruleset) add(kind uintptr, rule unsafe.Pointer) error {
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, kind, uintptr(rule), 0, 0, 0)
+	return syscallError("landlock_add_rule", errno)
+}
+
+// enforce restricts the calling thread and closes the ruleset.
+func (r ruleset) enforce() error {
+	defer unix.Close(int(r.fd))
+	_, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, r.fd, 0, 0)
+	return syscallError("landlock_restrict_self", errno)
+}
+
+func syscallError(name string, errno unix.Errno) error {
+	if errno == 0 {
+		return nil
+	}
+	return os.NewSyscallError(name, errno)
+}

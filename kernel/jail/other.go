@@ -1,0 +1,37 @@
+//go:build !linux
+
+package jail
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+)
+
+const adoptsOrphans = false
+
+var errNotLinux = fmt.Errorf("%w: it needs Linux", ErrUnavailable)
+
+// LandlockGap names a promise of Namespaces that Landlock would not keep for spec.
+func LandlockGap(Spec) (gap string, err error) { return "", errNotLinux }
+
+// Overlayable reports whether commands could change all of dir through an overlay.
+func Overlayable(string) bool { return false }
+
+func executable() string {
+	path, _ := os.Executable() // Starting "" fails in its turn.
+	return path
+}
+
+func startInit(init *exec.Cmd, tier Tier) error {
+	if tier != None {
+		return errNotLinux
+	}
+	return init.Start()
+}
+
+func lendTrees([]Mount) ([]string, []*os.File, error) { return nil, nil, errNotLinux }
+func enterNamespaces(setup, []*os.File) error         { return errNotLinux }
+func actAsCommands() (restore func())                 { return func() {} }
+func confine(Spec) error                              { return nil }
+func killFamily(int)                                  {}

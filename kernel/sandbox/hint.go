@@ -1,0 +1,28 @@
+package sandbox
+
+import (
+	"slices"
+	"strings"
+)
+
+// hint explains a failure that the same command would not have had outside the sandbox.
+func (r *running) hint(result Result) string {
+	if result.ExitCode == 0 {
+		return ""
+	}
+	mentions := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool {
+			return strings.Contains(result.Output, phrase) || strings.Contains(result.Stderr, phrase)
+		})
+	}
+	switch {
+	case r.overlay && mentions("cross-device link", "Cross-device link", "EXDEV"):
+		return "In this sandbox only mv can rename a folder that existed before the run. " +
+			"After `mv DIR DIR.tmp && mv DIR.tmp DIR`, any program can."
+	case r.tier == Landlock && mentions("socket: operation not permitted", "listen: operation not permitted", "listen EPERM", "socket.py"):
+		return "This sandbox (Landlock) has no private network, so commands cannot start local servers."
+	case r.tier != None && mentions("Could not resolve host", "failure in name resolution", "EAI_AGAIN", "dial tcp: lookup"):
+		return "Commands reach only the hosts that the user has granted with --allow-host, through the proxy in HTTPS_PROXY."
+	}
+	return ""
+}

@@ -1,0 +1,101 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/halter-run/halter/kernel/jail"
+	"github.com/halter-run/halter/kernel/stage"
+)
+
+// running is a live jail and what its commands get.
+type running struct {
+	*jail.Jail
+	tier    Isolation
+	env     []string
+	overlay bool
+}
+
+// start puts a jail on the stage.
+func (s *Sandbox) start(ctx context.Context) (*running, error) {
+	c := s.config
+	st, err := s.stage()
+	if err != nil {
+		return nil, err
+	}
+	network, err := c.network()
+	if err != nil {
+		return nil, err
+	}
+	lock, err := c.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close() // The jail keeps it.
+
+	r, err := inBestTier(c.Isolation, network.spec(Landlock), func(tier Isolation) (*running, error) {
+		on := func(overlay bool) (*running, error) {
+			v, err := c.view(st, tier, overlay)
+			if err != nil {
+				return nil, err
+			}
+			r, err := v.start(ctx, network.spec(tier), c.Limits, lock)
+			if err == nil {
+				r.overlay = overlay
+			}
+			return r, err
+		}
+		kind := st.Kind()
+		if tier != Namespaces || kind == stage.Copy || kind == stage.Unused && !jail.Overlayable(c.Workspace) {
+			return on(false)
+		}
+		r, err := on(true)
+		if errors.Is(err, jail.ErrOverlay) {
+			return on(false)
+		}
+		return r, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.env = append(append(r.env, network.serve(r.Listeners)...), c.Env...)
+	return r, nil
+}
+
+func (c Config) lockPath() string { return filepath.Join(c.StageDir, "jail.lock") }
+
+// lock waits until no other jail is on the stage.
+func (c Config) lock(ctx context.Context) (*os.File, error) {
+	if err := os.MkdirAll(c.StageDir, 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(c.lockPath(), os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, 30*time.Second,
+		fmt.Errorf("another halter process is working in the stage %s: wait for it or end it", c.StageDir))
+	defer cancel()
+	for {
+		err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+		if err == nil {
+			return file, nil
+		}
+		if errors.Is(err, unix.EWOULDBLOCK) {
+			select {
+			case <-time.After(2 * time.Millisecond):
+				continue
+			case <-ctx.Done():
+				err = context.Cause(ctx)
+			}
+		}
+		file.Close()
+		return nil, err
+	}
+}
