@@ -25,11 +25,11 @@ const (
 var gitControls = []string{"config", "config.worktree", "commondir", "hooks", "rebase-merge", "sequencer"}
 
 // disarmRepositories drops the edits that would put a control beside a HEAD, or
-// a HEAD beside a control. Git takes any such folder for a repository, whatever
-// its name.
+// a HEAD beside a control. Git can take such a folder for a repository even
+// though it is not named .git.
 func (c *comparison) disarmRepositories() error {
 	for name, e := range c.edits {
-		if e.New.Type == absent {
+		if gitDir, _ := splitGitPath(name); gitDir != "" || e.New.Type == absent {
 			continue
 		}
 		for p := range lineage(name) {

@@ -1,0 +1,88 @@
+package stage
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+// scripts draws file operations over so few names that they often meet. Many
+// fail, and do so alike wherever they run.
+func scripts(minimum int) *rapid.Generator[string] {
+	name := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "a.b"}), 1, 3), func(parts []string) string { return strings.Join(parts, "/") })
+	operation := rapid.Custom(func(t *rapid.T) string {
+		return strings.NewReplacer(
+			"$P", name.Draw(t, "path"), "$Q", name.Draw(t, "other path"),
+			"$TEXT", rapid.SampledFrom([]string{"", `one\n`, `two\n`, `\0\377`, "no newline"}).Draw(t, "text"),
+			"$MODE", rapid.SampledFrom([]string{"755", "700", "555", "750"}).Draw(t, "mode"),
+		).Replace(rapid.SampledFrom([]string{
+			`mkdir -p "$(dirname $P)"; printf '$TEXT' >$P`, `printf '$TEXT' >>$P`, `mkdir -p $P`, `rm -rf $P`,
+			`rm -rf $P; mkdir $P`, `rm -rf $P; printf '$TEXT' >$P`, `rm -rf $P; ln -s $Q $P`,
+			`rm -rf $Q; test ! -e $Q && mv $P $Q`, `chmod $MODE $P`, `touch -c $P`,
+		}).Draw(t, "operation"))
+	})
+	return rapid.Map(rapid.SliceOfN(operation, minimum, 12), func(lines []string) string {
+		return "set +e\n" + strings.Join(lines, "\n") + "\ntrue"
+	})
+}
+
+func TestAppliedChangesEqualDirectOnesAndUndoRestoresEverything(t *testing.T) {
+	forBothKinds(t, func(t *testing.T, kind Kind) {
+		rapid.Check(t, func(t *rapid.T) {
+			setup := "mkdir -p a/a a/b b; echo 1 >a/a/a; echo 2 >a/a.b; echo 3 >b/a; echo 4 >a.b\n" + scripts(0).Draw(t, "setup")
+			p, direct := newProject(t, kind, setup), newProject(t, kind, setup)
+			before := p.snapshot()
+			for _, script := range rapid.SliceOfN(scripts(2), 1, 2).Draw(t, "runs") {
+				p.run(script)
+				require.NoError(t, p.Sync())
+				p.reopen()
+				if cmd := shell(direct.workspace, script); kind == Overlay {
+					direct.output(inUserNamespace(cmd)) // with the same powers
+				} else {
+					direct.output(cmd)
+				}
+			}
+			require.Equal(t, before, p.snapshot())
+			after, changes, patch := direct.snapshot(), p.changes(), p.diff()
+			require.Equal(t, maps.Equal(before, after), len(changes) == 0)
+
+			require.Equal(t, changes, p.apply())
+			require.Equal(t, after, p.snapshot())
+			require.Empty(t, p.changes())
+			var appliedPatch strings.Builder
+			require.NoError(t, DiffApplied(p.undoDir, &appliedPatch))
+			require.Equal(t, patch, appliedPatch.String())
+			if len(changes) > 0 {
+				require.Len(t, p.undo(), len(changes))
+				require.Equal(t, before, p.snapshot())
+			}
+		})
+	})
+}
+
+func TestGitAppliesTheDiffOfAnyText(t *testing.T) {
+	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "a\n", "a\n", "b\n", "c\r\n", "\n", "\xe9"}), 0, 40), func(lines []string) string {
+		return strings.Join(lines, "")
+	})
+	contents := rapid.MapOf(rapid.SampledFrom([]string{"plain", "with space", "line\nbreak", `quo"te`, "ünï"}), text)
+	rapid.Check(t, func(t *rapid.T) {
+		write := func(dir string, files map[string]string) {
+			for _, name := range slices.Sorted(maps.Keys(files)) {
+				require.NoError(t, os.WriteFile(dir+"/"+name, []byte(files[name]), 0o644))
+			}
+		}
+		p := newProject(t, Copy, "")
+		write(p.workspace, contents.Draw(t, "before"))
+		p.run("rm -f *")
+		write(p.path(copyDir), contents.Draw(t, "after"))
+		apply := shell(p.workspace, "git apply --allow-empty --whitespace=nowarn")
+		apply.Stdin = strings.NewReader(p.diff())
+		p.output(apply)
+		require.Equal(t, snapshot(t, p.path(copyDir)), p.snapshot())
+	})
+}
