@@ -1,0 +1,7 @@
+// Package conformance checks Halter against things that its authors did not
+// write: recorded conversations with real providers, and a real llama-server.
+//
+// Its tests are optional. The recordings are read from recordings/streams.jsonl
+// in the folder that HALTER_CONFORMANCE_DATA names, and llama-server is looked
+// for on PATH.
+package conformance
