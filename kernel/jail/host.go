@@ -82,23 +82,19 @@ func reexec(role string) *exec.Cmd {
 }
 
 func (j *Jail) setUp(spec Spec) error {
-	var (
-		paths []string
-		trees []*os.File
-		err   error
-	)
-	if spec.Tier == Namespaces {
-		paths, trees, err = lendTrees(spec.Mounts)
-		defer closeAll(trees)
-	} else {
-		j.Listeners, err = listen(spec.Listen)
+	paths, trees, err := lendTrees(spec)
+	defer closeAll(trees)
+	if err != nil {
+		return err
+	}
+	if spec.Tier != Namespaces {
+		if j.Listeners, err = listen(spec.Listen); err != nil {
+			return err
+		}
 		spec.Listen, spec.Connect = nil, slices.Clone(spec.Connect)
 		for _, listener := range j.Listeners {
 			spec.Connect = append(spec.Connect, listener.Addr().(*net.TCPAddr).Port)
 		}
-	}
-	if err != nil {
-		return err
 	}
 	sendErr := send(j.wire, setup{Spec: spec, Trees: paths}, trees...)
 	answer, files, err := receive[ready](j.wire)

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -24,11 +25,8 @@ const (
 	roleIdle = "halter-jail-idle"
 )
 
-// The descriptors that an init inherits.
-const (
-	hostFD = 3
-	holdFD = 4
-)
+// hostFD is the init's socket to the host. The held file follows it.
+const hostFD = 3
 
 // Main returns at once, unless this process was started as part of a jail:
 // then it plays its role and exits. A program that starts jails must call it
@@ -55,7 +53,16 @@ func Main() {
 }
 
 func runInit() {
-	unix.CloseOnExec(holdFD)
+	// Besides its own, the init has whatever descriptors the host's parent left open.
+	inherited, err := os.ReadDir("/dev/fd")
+	if err != nil {
+		return
+	}
+	for _, entry := range inherited {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil {
+			unix.CloseOnExec(fd)
+		}
+	}
 	host, err := newWire(os.NewFile(hostFD, "host"))
 	if err != nil {
 		return

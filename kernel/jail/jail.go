@@ -82,8 +82,9 @@ type Mount struct {
 	Kind   MountKind
 	Path   string
 	Source string
-	// Personal makes a ReadOnly mount readable as by its owner when the caller
-	// is root, whose commands otherwise read only what anybody may.
+	// Personal marks users' files, which matters when the caller is root. A
+	// ReadOnly mount is then read as by its owner, and not as by anybody. A
+	// Writable one may hold files of several owners.
 	Personal bool
 	Layers   Layers
 }

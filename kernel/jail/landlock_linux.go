@@ -97,6 +97,8 @@ func confineOnHost(spec Spec) error {
 	for _, mount := range spec.Mounts {
 		if mount.Kind == Hidden {
 			hidden = append(hidden, mount.Source)
+		} else {
+			hidden = slices.DeleteFunc(hidden, func(path string) bool { return path == mount.Source })
 		}
 	}
 	errs := []error{rules.allow("/proc", accessRead, nil)}

@@ -30,8 +30,8 @@ func startInit(init *exec.Cmd, tier Tier) error {
 	return init.Start()
 }
 
-func lendTrees([]Mount) ([]string, []*os.File, error) { return nil, nil, errNotLinux }
-func enterNamespaces(setup, []*os.File) error         { return errNotLinux }
-func actAsCommands() (restore func())                 { return func() {} }
-func confine(Spec) error                              { return nil }
-func killFamily(int)                                  {}
+func lendTrees(Spec) ([]string, []*os.File, error) { return nil, nil, nil }
+func enterNamespaces(setup, []*os.File) error      { return errNotLinux }
+func actAsCommands() (restore func())              { return func() {} }
+func confine(Spec) error                           { return nil }
+func killFamily(int)                               {}

@@ -90,13 +90,23 @@ func actAsCommands() (restore func()) {
 	}
 }
 
-// lendTrees returns, for a root caller, detached mounts in which nobody stands for each source's owner.
-func lendTrees(mounts []Mount) (paths []string, trees []*os.File, err error) {
-	if !callerIsRoot() {
+// lendTrees lets a root caller's commands, which have no capabilities, use the
+// mounts' files. For namespaces it returns detached mounts in which nobody stands for each source's owner.
+func lendTrees(spec Spec) (paths []string, trees []*os.File, err error) {
+	if !callerIsRoot() || spec.Tier == None {
 		return nil, nil, nil
 	}
-	for _, mount := range mounts {
-		if mount.Kind == ReadOnly && !mount.Personal {
+	for _, mount := range spec.Mounts {
+		if mount.Kind == Writable {
+			want := owner{0, os.Getegid()}
+			if spec.Tier == Namespaces {
+				want, _ = ownerOf(mount.Source) // Any one owner will do.
+			}
+			if err := give(mount.Source, want, mount.Personal); err != nil {
+				return nil, trees, err
+			}
+		}
+		if spec.Tier != Namespaces || mount.Kind == ReadOnly && !mount.Personal {
 			continue
 		}
 		for _, path := range mount.sources() {
@@ -106,8 +116,8 @@ func lendTrees(mounts []Mount) (paths []string, trees []*os.File, err error) {
 				paths, trees = append(paths, path), append(trees, tree)
 			case mount.Kind == Overlay:
 				return nil, trees, fmt.Errorf("%w: map the owner of %s: %w", ErrOverlay, path, err)
-			case mount.Kind == Writable:
-				if err := giveToNobody(path); err != nil {
+			case mount.Kind == Writable: // Some file systems, such as a container's own, cannot map owners.
+				if err := give(path, owner{nobody, nobody}, false); err != nil {
 					return nil, trees, err
 				}
 			}
@@ -177,22 +187,33 @@ func mappingFor(from owner) (*os.File, error) {
 	return mapping, nil
 }
 
-// giveToNobody serves where owners cannot be mapped, as on a container's own file system.
-func giveToNobody(dir string) error {
+// give makes dir and all in it belong to one owner. Unless its owners may be
+// mixed, the owner of dir itself, which changes last, tells whether that is done already.
+func give(dir string, to owner, mixed bool) error {
+	if current, err := ownerOf(dir); err != nil || current == to && !mixed {
+		return err
+	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	return fs.WalkDir(root.FS(), ".", func(path string, _ fs.DirEntry, err error) error {
-		if err == nil {
-			err = root.Lchown(path, nobody, nobody)
+	err = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		if err == nil && path != "." {
+			info, err = entry.Info()
+		}
+		if info != nil {
+			if stat := info.Sys().(*syscall.Stat_t); to != (owner{int(stat.Uid), int(stat.Gid)}) {
+				err = root.Lchown(path, to.uid, to.gid)
+			}
 		}
 		if errors.Is(err, fs.ErrNotExist) { // Another jail may be using a cache.
 			return nil
 		}
 		return err
 	})
+	return errors.Join(err, os.Chown(dir, to.uid, to.gid))
 }
 
 // Overlayable reports whether commands could change all of dir through an

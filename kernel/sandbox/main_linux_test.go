@@ -52,7 +52,6 @@ func newFixture(t *testing.T, isolation Isolation) *fixture {
 		if st, err := stage.Open(f.StageDir, f.Workspace, stage.Options{}); err == nil {
 			require.NoError(t, st.Discard()) // An overlay leaves folders that RemoveAll cannot open.
 		}
-		_ = os.Chmod(filepath.Join(f.StageDir, "repository", "work", "work"), 0o700)
 	})
 	return f
 }
@@ -209,6 +208,28 @@ func withoutNamespaces(t *testing.T) bool {
 	if strings.Contains(output, "--- SKIP") {
 		t.Skip(output)
 	}
+	require.Contains(t, output, "--- PASS: "+t.Name())
+	return false
+}
+
+// onAnOverlay reruns the calling test in a mount namespace of its own, with
+// its temporary folders on an overlay. It reports whether this is that second run.
+func onAnOverlay(t *testing.T) bool {
+	if os.Getenv(roleVariable) == "overlaid" {
+		for _, dir := range []string{"lower", "upper", "work", "merged"} {
+			require.NoError(t, os.Mkdir(dir, 0o755))
+		}
+		require.NoError(t, unix.Mount("overlay", "merged", "overlay", 0, "lowerdir=lower,upperdir=upper,workdir=work"))
+		t.Setenv("TMPDIR", realPath("merged"))
+		return true
+	}
+	if fixtureIn(t, Namespaces); os.Geteuid() != 0 {
+		t.Skip("it needs root")
+	}
+	output := rerun(t, func(child *exec.Cmd) {
+		child.SysProcAttr = &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}
+		child.Env = append(child.Env, roleVariable+"=overlaid")
+	}, "-test.run=^"+t.Name()+"$")
 	require.Contains(t, output, "--- PASS: "+t.Name())
 	return false
 }

@@ -169,7 +169,7 @@ func (s *Sandbox) WithFiles(ctx context.Context, use func(*os.Root) error) error
 			return err
 		}
 	}
-	st, err := s.stage()
+	st, err := s.stageToUse()
 	if err != nil {
 		return err
 	}

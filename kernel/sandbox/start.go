@@ -25,7 +25,7 @@ type running struct {
 // start puts a jail on the stage.
 func (s *Sandbox) start(ctx context.Context) (*running, error) {
 	c := s.config
-	st, err := s.stage()
+	st, err := s.stageToUse()
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +66,15 @@ func (s *Sandbox) start(ctx context.Context) (*running, error) {
 	}
 	r.env = append(append(r.env, network.serve(r.Listeners)...), c.Env...)
 	return r, nil
+}
+
+// stageToUse returns the stage, rid of what an applied or discarded one left beside it.
+func (s *Sandbox) stageToUse() (*stage.Stage, error) {
+	st, err := s.stage()
+	if err == nil && st.Kind() == stage.Unused {
+		err = os.RemoveAll(s.config.repositoryCopy())
+	}
+	return st, err
 }
 
 func (c Config) lockPath() string { return filepath.Join(c.StageDir, "jail.lock") }

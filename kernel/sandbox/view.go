@@ -74,8 +74,16 @@ func (v *view) shows(path string) bool {
 	return nearest.Path != "" && nearest.Kind != jail.Hidden && nearest.Kind != jail.Temp
 }
 
-// writable gives commands a folder of Halter's, and returns where they find it.
-// Only namespaces can put it at the preferred path.
+// readable shows source and returns where commands find it. Only namespaces can put it at the preferred path.
+func (v *view) readable(source, preferred string) string {
+	if source = realPath(source); v.tier != Namespaces {
+		preferred = source
+	}
+	v.mounts = append(v.mounts, jail.Mount{Kind: jail.ReadOnly, Path: preferred, Source: source, Personal: true})
+	return preferred
+}
+
+// writable is like readable, for a folder of Halter's that commands may change.
 func (v *view) writable(dir, preferred string) (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
@@ -120,7 +128,7 @@ func (c Config) view(st *stage.Stage, tier Isolation, overlay bool) (*view, erro
 		}
 	}
 	v.addToolchains()
-	return v, errors.Join(v.addCaches(c.CacheDir, c.Proxy != nil), v.addGit(c.StageDir, overlay))
+	return v, errors.Join(v.addCaches(c.CacheDir, c.Proxy != nil), v.addGit(c.StageDir), v.addRepository(c.repositoryCopy()))
 }
 
 func (v *view) addStage(st *stage.Stage, overlay bool) error {
@@ -136,7 +144,9 @@ func (v *view) addStage(st *stage.Stage, overlay bool) error {
 	if v.tier != Namespaces {
 		v.hide(v.workspace)
 	}
-	v.dir, err = v.writable(dir, v.workspace)
+	if v.dir, err = v.writable(dir, v.workspace); err == nil {
+		v.mounts[len(v.mounts)-1].Personal = true
+	}
 	return err
 }
 
