@@ -140,12 +140,14 @@ func (c *Conversation) learn(settings *wire.Settings, err error) bool {
 	if fault.Window > 0 {
 		c.route.window.Store(int64(fault.Window))
 	}
-	quirks := c.route.server.protocol.Adapt(*settings, fault.Message)
-	if fault.Cause != wire.Refused || quirks == settings.Quirks {
-		return false
+	before := settings.Quirks
+	switch fault.Cause {
+	case wire.Refused:
+		settings.Quirks = c.route.server.protocol.Adapt(*settings, fault.Message)
+	case wire.NoVision:
+		settings.Quirks |= wire.Blind
 	}
-	settings.Quirks = quirks
-	return true
+	return settings.Quirks != before
 }
 
 // wait returns the pause after a failed attempt. If there should be no other

@@ -56,6 +56,8 @@ func (s *server) explain(model string, err error, reached bool) (failure *Error,
 		return failf(contracts.ContextOverflow, "%s: the prompt does not fit (%s)", model, said), false
 	case wire.MalformedCall:
 		return failf(contracts.MalformedCall, "%s: the tool call could not be parsed (%s)", model, said), false
+	case wire.NoVision:
+		return failf(rejected, "%s: the model takes no images (%s): leave them out, or choose another model", model, said), false
 	case wire.Unauthorized:
 		if s.key == "" {
 			return failf(rejected, "%s: the server wants a key (%s): set %s", model, said, s.keySetting), false

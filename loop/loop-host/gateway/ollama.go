@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -28,10 +27,11 @@ const (
 func ollamaURL(host string) string {
 	host = strings.TrimSuffix(strings.TrimRight(host, "/"), "/v1")
 	if !strings.Contains(host, "://") {
-		if _, _, err := net.SplitHostPort(host); err != nil {
-			host = net.JoinHostPort(strings.Trim(host, "[]"), ollamaPort)
+		name, port, err := net.SplitHostPort(host)
+		if err != nil {
+			name, port = strings.Trim(host, "[]"), ollamaPort
 		}
-		host = "http://" + host
+		host = "http://" + net.JoinHostPort(cmp.Or(name, "127.0.0.1"), port)
 	}
 	return host + "/v1"
 }
@@ -77,6 +77,16 @@ func (r *Route) ollamaWindow(ctx context.Context) (int, error) {
 	return cmp.Or(window, configured), nil
 }
 
+// ollamaAnswer holds the fields that matter of the answers of Ollama's own API.
+type ollamaAnswer struct {
+	RemoteHost string                     `json:"remote_host"`
+	ModelInfo  map[string]json.RawMessage `json:"model_info"`
+	Models     []struct {
+		Name          string `json:"name"`
+		ContextLength int    `json:"context_length"`
+	} `json:"models"`
+}
+
 // askOllama returns 0 if the server does not tell the window.
 func (r *Route) askOllama(ctx context.Context) (int, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.gateway.patience.idle)
@@ -85,41 +95,38 @@ func (r *Route) askOllama(ctx context.Context) (int, error) {
 		Model  string `json:"model"`
 		Stream bool   `json:"stream"`
 	}{Model: r.name})
-	var answer struct {
-		Parameters string `json:"parameters"`
-		Models     []struct {
-			Name          string `json:"name"`
-			ContextLength int    `json:"context_length"`
-		} `json:"models"`
+
+	shown, err := r.callOllama(ctx, http.MethodPost, "show", model)
+	if err != nil {
+		return 0, err
 	}
-	// Generating with no prompt loads the model, and only a loaded model has a window.
-	for _, step := range []struct {
-		method, path string
-		body         []byte
-	}{{http.MethodPost, "show", model}, {http.MethodPost, "generate", model}, {http.MethodGet, "ps", nil}} {
-		response, err := r.gateway.do(ctx, r.server, step.method, ollamaAPI(r.server.base, step.path), step.body)
-		if err != nil {
-			return 0, err
-		}
-		_ = json.NewDecoder(io.LimitReader(response.Body, wire.MaxEvent)).Decode(&answer) // what it lacks stays unknown
-		response.Body.Close()
-	}
-	for _, loaded := range answer.Models {
-		if loaded.ContextLength > 0 && (strings.EqualFold(loaded.Name, r.name) || strings.EqualFold(loaded.Name, r.name+":latest")) {
-			return loaded.ContextLength, nil
-		}
-	}
-	for line := range strings.Lines(answer.Parameters) {
-		if value, ok := strings.CutPrefix(line, "num_ctx"); ok {
-			window, _ := strconv.Atoi(strings.TrimSpace(value))
+	for name, value := range shown.ModelInfo {
+		if shown.RemoteHost != "" && strings.HasSuffix(name, ".context_length") {
+			window, _ := strconv.Atoi(string(value)) // a cloud model gets the whole of its own
 			return window, nil
 		}
 	}
-	return 0, nil
+	// Generating with no prompt loads the model, and only a loaded model has a window.
+	if _, err := r.callOllama(ctx, http.MethodPost, "generate", model); err != nil {
+		return 0, err
+	}
+	running, err := r.callOllama(ctx, http.MethodGet, "ps", nil)
+	for _, loaded := range running.Models {
+		if strings.EqualFold(loaded.Name, r.name) || strings.EqualFold(loaded.Name, r.name+":latest") {
+			return loaded.ContextLength, nil
+		}
+	}
+	return 0, err
 }
 
-func ollamaAPI(base *url.URL, name string) *url.URL {
-	root := *base
+func (r *Route) callOllama(ctx context.Context, method, name string, body []byte) (answer ollamaAnswer, err error) {
+	root := *r.server.base
 	root.Path = strings.TrimSuffix(root.Path, "v1")
-	return root.JoinPath("api", name)
+	response, err := r.gateway.do(ctx, r.server, method, root.JoinPath("api", name), body)
+	if err != nil {
+		return answer, err
+	}
+	defer response.Body.Close()
+	_ = json.NewDecoder(io.LimitReader(response.Body, wire.MaxEvent)).Decode(&answer) // what it lacks stays unknown
+	return answer, nil
 }

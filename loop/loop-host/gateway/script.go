@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/loop/loop-host/wire"
@@ -64,7 +65,7 @@ func readScript(path string) (*script, error) {
 		}
 		reply, err := parseReply(line)
 		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w; each line is one reply in UTF-8, like %s", path, number, err, scriptExample)
+			return nil, fmt.Errorf("%s:%d: %w; each line is one reply, like %s", path, number, err, scriptExample)
 		}
 		s.replies = append(s.replies, reply)
 	}
@@ -88,6 +89,9 @@ func readUpTo(path string, limit int64) ([]byte, error) {
 }
 
 func parseReply(line []byte) (reply scriptReply, err error) {
+	if !utf8.Valid(line) {
+		return reply, errors.New("this is not UTF-8")
+	}
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&reply); err != nil {

@@ -24,6 +24,7 @@ const (
 	UnknownModel               // the model's name is
 	NotFound                   // the address is
 	Overflow                   // the prompt is too long
+	NoVision                   // the model takes no images
 	MalformedCall              // the provider could not parse the model's call
 )
 
@@ -139,6 +140,9 @@ func (r report) classify(status int) *Fault {
 		fault.Cause = Transient
 	case containsAny(text, "tool_use_failed", "error parsing tool call", "failed to parse tool call"):
 		fault.Cause = MalformedCall
+	case containsAny(text, "image input is not supported", "support image", "unknown variant `image_url`",
+		"image_url is only supported", "not a multimodal model"):
+		fault.Cause = NoVision
 	case status == http.StatusRequestEntityTooLarge || isOverflow(text):
 		fault.Cause, fault.Window = Overflow, cmp.Or(r.Window, namedWindow(text))
 	case status >= 500 && status != http.StatusNotImplemented, status == http.StatusRequestTimeout, status == http.StatusConflict:

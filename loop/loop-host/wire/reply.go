@@ -71,7 +71,7 @@ func (r Reply) Message() (*contracts.Message, error) {
 		return nil, &Fault{Cause: Overflow, Message: "the reply ended with " + stop}
 	case strings.HasSuffix(stop, "error") || stop == "insufficient_system_resource" || stop == "abort":
 		return nil, &Fault{Cause: Transient, Message: "the reply ended with " + stop}
-	case empty && containsAny(strings.ToLower(stop), "malformed_function_call"):
+	case empty && strings.Contains(stop, "MALFORMED_FUNCTION_CALL"):
 		return nil, &Fault{Cause: MalformedCall, Message: "the reply ended with " + stop}
 	case empty && (stop == "content_filter" || stop == "refusal"):
 		return nil, &Fault{Cause: Refused, Message: "the provider withheld the reply (" + stop + ")"}

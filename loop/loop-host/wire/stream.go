@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -47,17 +48,15 @@ func read(body *bufio.Reader, decoder Decoder) error {
 		return err
 	}
 	_ = body.UnreadByte()
-	if !strings.ContainsRune("{[<", rune(first)) {
+	if strings.ContainsRune(":deir", rune(first)) { // a comment, or data, event, id or retry
 		return readEvents(body, decoder)
 	}
 	document, err := io.ReadAll(body)
 	switch {
 	case err != nil:
 		return err
-	case first == '<':
-		return &Fault{Cause: NotFound, Message: "a web page came instead of a reply: " + describe(document).Message}
-	case first == '[':
-		return StreamFault(document)
+	case first != '{':
+		return NotAReply(document)
 	}
 	return decoder.Whole(document)
 }
@@ -70,7 +69,7 @@ func readEvents(body io.Reader, decoder Decoder) error {
 			return err
 		}
 		data := bytes.TrimSpace([]byte(event.Data))
-		if len(data) == 0 {
+		if len(data) == 0 || event.Type == "ping" {
 			continue
 		}
 		if event.Type == "error" {
@@ -83,13 +82,19 @@ func readEvents(body io.Reader, decoder Decoder) error {
 	return nil
 }
 
-// Unreadable is the error of a decoder for data that is not its protocol's JSON.
-func Unreadable(err error) error { return fmt.Errorf("the reply is damaged: %w", err) }
+// Decode reads a reply's JSON. A field of an unexpected type counts as missing.
+func Decode[T any](data []byte) (value T, err error) {
+	err = json.Unmarshal(data, &value)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); err == nil || ok && mismatch.Field != "" {
+		return value, nil
+	}
+	return value, fmt.Errorf("the reply is damaged: %w", err)
+}
 
-// NotAReply is the error of a decoder for a JSON document that holds no reply.
+// NotAReply is the error of a decoder for a document that holds no reply.
 func NotAReply(document []byte) error {
 	fault := StreamFault(document)
-	if fault.Cause == Transient {
+	if fault.Cause == Transient && describe(document).Codes == "" {
 		fault.Cause, fault.Message = NotFound, "this came instead of a reply: "+fault.Message
 	}
 	return fault

@@ -38,6 +38,7 @@ func (r Result) Blocks() []contracts.Block {
 // Stand-ins for what the APIs demand and a transcript may lack.
 const (
 	noOutput = "(no output)"
+	noImages = "(the result has images, which this model cannot see)"
 	noResult = "(no result was recorded for this call)"
 )
 
@@ -69,7 +70,7 @@ func newTurn(messages []*contracts.Message, position int, origin string, quirks 
 	for _, m := range messages {
 		if i := slices.Index(open, m.CallID); m.Role == contracts.RoleTool && i >= 0 {
 			open[i] = "\x00answered"
-			turn.Results[i] = resultOf(m, turn.Results[i].CallID)
+			turn.Results[i] = resultOf(m, turn.Results[i].CallID, quirks)
 			continue
 		}
 		turn.User = append(turn.User, content(m)...)
@@ -94,7 +95,7 @@ func replyFor(reply *contracts.Message, own bool) contracts.Message {
 	return copied
 }
 
-func resultOf(m *contracts.Message, id string) Result {
+func resultOf(m *contracts.Message, id string, quirks Quirks) Result {
 	result := Result{CallID: id, Text: m.Text(), Failed: m.Failed}
 	if Blank(result.Text) {
 		result.Text = noOutput
@@ -103,6 +104,9 @@ func resultOf(m *contracts.Message, id string) Result {
 		if block.Kind == contracts.BlockImage {
 			result.Images = append(result.Images, block)
 		}
+	}
+	if len(result.Images) > 0 && quirks.Has(Blind) {
+		result.Text, result.Images = result.Text+"\n"+noImages, nil
 	}
 	return result
 }

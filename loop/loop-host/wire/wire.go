@@ -75,6 +75,8 @@ const (
 	NoReasoning
 	// ThinkingBudget turns effort into a number of thinking tokens.
 	ThinkingBudget
+	// Blind puts a note in place of a tool's images, so that one such result does not end the run.
+	Blind
 )
 
 // Has reports whether q includes quirk.

@@ -62,9 +62,9 @@ func (Protocol) Decoder(text func(string)) wire.Decoder {
 func (d *decoder) Progress() wire.Progress { return d.progress }
 
 func (d *decoder) Event(data []byte) error {
-	var e event
-	if err := json.Unmarshal(data, &e); err != nil {
-		return wire.Unreadable(err)
+	e, err := wire.Decode[event](data)
+	if err != nil {
+		return err
 	}
 	if wire.Present(e.Error) {
 		return wire.StreamFault(data)
@@ -94,10 +94,10 @@ func (d *decoder) Event(data []byte) error {
 }
 
 func (d *decoder) Whole(data []byte) error {
-	var r reply
-	switch err := json.Unmarshal(data, &r); {
+	r, err := wire.Decode[reply](data)
+	switch {
 	case err != nil:
-		return wire.Unreadable(err)
+		return err
 	case wire.Present(r.Error):
 		return wire.StreamFault(data)
 	case r.Content == nil:

@@ -78,13 +78,26 @@ func (d *decoder) Event(data []byte) error {
 		d.progress = wire.Done
 		return nil
 	}
-	_, err := d.decode(data, false)
-	return err
+	c, err := wire.Decode[chunk](data)
+	if err != nil {
+		return err
+	}
+	return d.take(c, data)
 }
 
 func (d *decoder) Whole(data []byte) error {
-	c, err := d.decode(data, true)
+	c, err := wire.Decode[chunk](data)
 	if err != nil {
+		return err
+	}
+	if len(c.Choices) > 0 && c.Choices[0].Message != nil {
+		whole := c.Choices[0].Message
+		for i := range whole.ToolCalls {
+			whole.ToolCalls[i].Index = new(i) // these are calls, not fragments
+		}
+		c.Choices[0].Delta = whole
+	}
+	if err := d.take(c, data); err != nil {
 		return err
 	}
 	if c.Choices == nil {
@@ -94,35 +107,27 @@ func (d *decoder) Whole(data []byte) error {
 	return nil
 }
 
-func (d *decoder) decode(data []byte, whole bool) (c chunk, err error) {
-	if err := json.Unmarshal(data, &c); err != nil {
-		return c, wire.Unreadable(err)
-	}
+// take adds a chunk, which was decoded from data.
+func (d *decoder) take(c chunk, data []byte) error {
 	d.count(c.Usage)
 	if wire.Present(c.Error) || c.Object == "error" {
-		return c, wire.StreamFault(data)
+		return wire.StreamFault(data)
 	}
 	if len(c.Choices) == 0 {
-		return c, nil
+		return nil
 	}
 	choice := c.Choices[0]
 	d.count(choice.Usage)
 	if wire.Present(choice.Error) {
-		return c, wire.StreamFault(choice.Error)
+		return wire.StreamFault(choice.Error)
 	}
-	switch {
-	case whole && choice.Message != nil:
-		for i := range choice.Message.ToolCalls {
-			choice.Message.ToolCalls[i].Index = new(i) // these are calls, not fragments
-		}
-		d.add(choice.Message)
-	case choice.Delta != nil:
+	if choice.Delta != nil {
 		d.add(choice.Delta)
 	}
 	if choice.FinishReason != "" {
 		d.stop, d.progress = choice.FinishReason, wire.Finished
 	}
-	return c, nil
+	return nil
 }
 
 func (d *decoder) count(u *usage) {

@@ -69,9 +69,9 @@ func (Protocol) Decoder(text func(string)) wire.Decoder {
 func (d *decoder) Progress() wire.Progress { return d.progress }
 
 func (d *decoder) Event(data []byte) error {
-	var e event
-	if err := json.Unmarshal(data, &e); err != nil {
-		return wire.Unreadable(err)
+	e, err := wire.Decode[event](data)
+	if err != nil {
+		return err
 	}
 	if e.Type == "error" || wire.Present(e.Error) {
 		return wire.StreamFault(data)
@@ -97,9 +97,9 @@ func (d *decoder) Event(data []byte) error {
 }
 
 func (d *decoder) Whole(data []byte) error {
-	var r response
-	if err := json.Unmarshal(data, &r); err != nil {
-		return wire.Unreadable(err)
+	r, err := wire.Decode[response](data)
+	if err != nil {
+		return err
 	}
 	if r.Output == nil && !wire.Present(r.Error) {
 		return wire.NotAReply(data)
@@ -134,9 +134,9 @@ func (d *decoder) setItem(index int, raw json.RawMessage, done bool) error {
 	if o.done {
 		return nil
 	}
-	var it item
-	if err := json.Unmarshal(raw, &it); err != nil {
-		return wire.Unreadable(err)
+	it, err := wire.Decode[item](raw)
+	if err != nil {
+		return err
 	}
 	switch o.done = done; it.Type {
 	case "function_call":
