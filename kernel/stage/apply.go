@@ -2,8 +2,10 @@ package stage
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -63,6 +65,9 @@ func (s *Stage) archive(dir string) (a *archive, err error) {
 		if len(c.edits) == 0 || len(c.conflicts) > 0 {
 			return conflictAt(slices.Collect(maps.Keys(c.conflicts)))
 		}
+		if err := c.checkPermissions(); err != nil {
+			return err
+		}
 		a = &archive{Workspace: s.workspace, Stage: s.state.ID, Edits: c.sorted(), dir: dir}
 		err := a.fill(c.workspace, c.staged)
 		// Saving large files takes long enough for the user to change one.
@@ -78,6 +83,27 @@ func (s *Stage) archive(dir string) (a *archive, err error) {
 		return err
 	})
 	return a, err
+}
+
+// checkPermissions finds folders of other users before they can stop an apply
+// halfway. One's own can always be opened up.
+func (c *comparison) checkPermissions() error {
+	checked := map[string]bool{}
+	for name := range c.edits {
+		dir := path.Dir(name)
+		if checked[dir] {
+			continue
+		}
+		checked[dir] = true
+		parent, err := c.workspace.stat(dir)
+		if err == nil && parent.Type == folder && parent.UID != os.Geteuid() {
+			err = unix.Access(filepath.Join(c.workspace.root.Name(), dir), unix.W_OK)
+		}
+		if err != nil {
+			return fmt.Errorf("nothing was written, because %q cannot be (%w): make its folder writable and apply again", name, err)
+		}
+	}
+	return nil
 }
 
 // Applying reports whether an apply began in undoDir and did not finish. Apply
@@ -105,6 +131,14 @@ func Undo(undoDir string) ([]contracts.Change, error) {
 	}
 	if a == nil || a.phase == undone {
 		return nil, ErrNothingToUndo
+	}
+	if a.phase == applying {
+		// The stage was never emptied and may be worked in again, so it is no
+		// longer this archive's to empty.
+		a.Stage = ""
+		if err := save(filepath.Join(undoDir, string(applying)), a); err != nil {
+			return nil, err
+		}
 	}
 	var reversed []edit
 	for _, e := range a.Edits {

@@ -50,6 +50,19 @@ func TestWhatOnlyTheUserChangedIsLeftAlone(t *testing.T) {
 	})
 }
 
+func TestRestoringAFileEndsItsConflict(t *testing.T) {
+	forBothKinds(t, func(t *testing.T, kind Kind) {
+		p := newProject(t, kind, "echo one | tee a rewritten")
+		p.run("echo run >a; echo one >rewritten")
+		require.NoError(t, p.Sync())
+		p.user("echo you | tee a rewritten")
+		p.refuses(p.Apply, "a")
+		p.user("echo one >a")
+		require.Equal(t, []string{"modified a"}, p.apply())
+		require.Equal(t, "run\nyou\n", p.user("cat a rewritten"))
+	})
+}
+
 func TestSymlinksNeverLeadWritesOutside(t *testing.T) {
 	forBothKinds(t, func(t *testing.T, kind Kind) {
 		outside := t.TempDir()
@@ -236,6 +249,10 @@ func TestAKilledApplyCanBeUndone(t *testing.T) {
 	p.undo()
 	require.Equal(t, before, p.snapshot())
 	require.False(t, Applying(p.undoDir))
+
+	p.run("echo 1 >later")
+	p.apply()
+	require.Equal(t, []string{"added later"}, p.changes())
 }
 
 func TestAKilledApplySparesWhatTheUserWroteAfterwards(t *testing.T) {

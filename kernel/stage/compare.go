@@ -28,6 +28,7 @@ type comparison struct {
 	staged    *staged
 	workspace *tree
 	hider     *hider
+	originals map[string]original
 
 	edits map[string]edit
 	// conflicts are paths that the user changed, and the edits would destroy or depend on.
@@ -49,7 +50,10 @@ func (s *Stage) compare(use func(*comparison) error) error {
 		return err
 	}
 	defer workspace.close()
-	c := &comparison{staged: staged, workspace: workspace, hider: s.hider, edits: map[string]edit{}, conflicts: map[string]bool{}}
+	c := &comparison{
+		staged: staged, workspace: workspace, hider: s.hider, originals: s.state.Originals,
+		edits: map[string]edit{}, conflicts: map[string]bool{},
+	}
 	for _, step := range []func() error{c.findEdits, c.disarmRepositories, c.filterGit, c.findConflicts, c.spareFolders, c.fitIntoParents} {
 		if err := step(); err != nil {
 			return err
@@ -75,12 +79,7 @@ func (c *comparison) findEdits() error {
 		if err != nil {
 			return err
 		}
-		// An overlay copies up folders on the way to a change, and files that are
-		// merely opened for writing. Bytes can vouch for a file only while the
-		// workspace still has the original.
-		was := c.staged.base.Workspace[name]
-		untouched := want.Type != absent && want.resembles(was) && want.Mtime == was.Mtime && (want.Type == folder || live != was)
-		if untouched || c.hides(name, want) || c.hides(name, live) || live.Type == special && want.Type == absent {
+		if c.leftAlone(name, live, want) || c.hides(name, want) || c.hides(name, live) || live.Type == special && want.Type == absent {
 			continue
 		}
 		same, err := holds(c.workspace, name, live, c.staged, want)
@@ -94,13 +93,30 @@ func (c *comparison) findEdits() error {
 	return nil
 }
 
+// leftAlone reports whether the run did not change a path, in the cases that
+// comparing it with the workspace cannot settle. An overlay copies up folders on
+// the way to a change, and files that are merely opened for writing.
+func (c *comparison) leftAlone(name string, live, want entry) bool {
+	was := c.staged.base.Workspace[name]
+	if want.Type == absent || live == was || !want.resembles(was) {
+		return false
+	}
+	if _, hashed := c.originals[name]; hashed {
+		return c.isOriginal(c.staged, name, want)
+	}
+	return want.Mtime == was.Mtime
+}
+
 func (c *comparison) hides(name string, e entry) bool {
 	return e.Type != absent && c.hider.hides(name, e.Type == folder)
 }
 
 func (c *comparison) findConflicts() error {
 	for name, e := range c.edits {
-		if e.Old == c.staged.base.Workspace[name] {
+		if e.New.Type == regular && isGitIndex(name) {
+			c.guardHidden(e)
+		}
+		if e.Old == c.staged.base.Workspace[name] || c.isOriginal(c.workspace, name, e.Old) {
 			continue
 		}
 		if index, ok := c.staged.base.Indexes[name]; !ok || !sameGitIndex(c.workspace, name, bytes.NewReader(index)) {

@@ -83,7 +83,7 @@ func (s *Stage) makeCopy() error {
 		return err
 	}
 	defer files.close()
-	base, _, err := s.takeBaseline(workspace)
+	base, err := s.takeBaseline(workspace)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/zeebo/blake3"
 )
 
 // maxDiffSize is the largest file whose lines a diff shows.
@@ -122,25 +121,6 @@ func (d differ) findRenames(files []edit) (origins map[int]edit, moved map[int]b
 		}
 	}
 	return origins, moved, nil
-}
-
-func digest(from source, name string, e entry) (string, error) {
-	hash := blake3.New()
-	err := copyContent(hash, from, name, e)
-	return string(hash.Sum(nil)), err
-}
-
-func copyContent(w io.Writer, from source, name string, e entry) error {
-	if e.Type == absent {
-		return nil
-	}
-	content, err := from.open(name, e)
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	_, err = io.CopyN(w, content, e.Size)
-	return err
 }
 
 func (d differ) header(from, to string, before, after entry) {

@@ -75,7 +75,7 @@ func (e *ConflictError) Error() string {
 	if len(e.Paths) > shown {
 		list += fmt.Sprintf(" and %d more", len(e.Paths)-shown)
 	}
-	return "nothing was written, because these paths have changed in the workspace meanwhile: " + list
+	return "nothing was written, because that would overwrite your own version of " + list
 }
 
 // conflictAt returns nil for no paths.

@@ -118,3 +118,16 @@ func TestAskingGitWhatIsTrackedRunsNothingOfTheWorkspace(t *testing.T) {
 	p.user("git ls-files")
 	require.FileExists(t, p.workspace+"/ran", "plain git does run it")
 }
+
+func TestACommitCannotMakeGitTrackAHiddenFile(t *testing.T) {
+	forBothKinds(t, func(t *testing.T, kind Kind) {
+		for _, setup := range []string{"", repository} {
+			p := newProject(t, kind, setup+"mkdir app; echo secret >app/.env")
+			p.run("git init -q; echo stand-in >app/.env; echo 1 >b; git add -A; git commit -qm second")
+			p.refuses(p.Apply, "app/.env")
+			p.run("git rm -q app/.env; git commit -q --amend -m second")
+			require.Equal(t, "added b", p.apply()[1])
+			require.True(t, p.Hidden("app/.env"))
+		}
+	})
+}

@@ -90,17 +90,12 @@ func (h *hider) isTracked(name string) bool {
 	defer h.mu.Unlock()
 	tracked, known := h.tracked[repository]
 	if !known {
-		tracked = map[string]bool{}
 		// Without git, or outside a repository, nothing is tracked.
 		names, _ := listGitIndex(filepath.Join(h.workspace, repository), "")
-		for file := range strings.SplitSeq(names, "\x00") {
-			for p := range lineage(path.Join(repository, file)) {
-				tracked[p] = true
-			}
-		}
+		tracked = pathsIn(names)
 		h.tracked[repository] = tracked
 	}
-	return tracked[name]
+	return tracked[strings.TrimPrefix(name, repository+"/")]
 }
 
 // forget drops what git said, which an apply may have made untrue.

@@ -59,11 +59,11 @@ func (s *Stage) prepareLayers() error {
 			return err
 		}
 	}
-	base, hidden, err := s.takeBaseline(workspace)
+	base, err := s.takeBaseline(workspace)
 	if err != nil {
 		return err
 	}
-	if err := writeMask(s.path(maskDir), hidden, base.Workspace); err != nil {
+	if err := writeMask(s.path(maskDir), base.Hidden, base.Workspace); err != nil {
 		return err
 	}
 	if s.state.Kind == Overlay {

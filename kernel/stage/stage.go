@@ -61,12 +61,14 @@ type state struct {
 	Workspace string
 	Hide      []string
 	Boot      string // of the machine while the stage is in use; empty at rest
+	Originals map[string]original
 }
 
 // baseline is what changes are measured against.
 type baseline struct {
 	Workspace listing           // the visible paths, as the stage found them
 	Copy      listing           // the same paths in the fresh copy
+	Hidden    []string          // the topmost paths that were left out
 	Indexes   map[string][]byte // git's indexes, which git rewrites without changing their meaning
 }
 
@@ -124,6 +126,9 @@ func (s *Stage) Sync() error {
 	}
 	defer staged.close()
 	if err := staged.flush(slices.Collect(maps.Keys(staged.touched))); err != nil {
+		return err
+	}
+	if err := s.noteOriginals(staged); err != nil {
 		return err
 	}
 	s.state.Boot = ""
@@ -221,9 +226,7 @@ func (s *Stage) survey() (*staged, error) {
 	return &staged{tree: files, base: base, touched: touched, generated: map[string]string{}}, nil
 }
 
-// takeBaseline lists the workspace: what a run may see, and the topmost paths
-// that it may not.
-func (s *Stage) takeBaseline(workspace *tree) (base baseline, hidden []string, err error) {
+func (s *Stage) takeBaseline(workspace *tree) (base baseline, err error) {
 	var mu sync.Mutex
 	base.Workspace, err = workspace.scan(func(name string, e entry) bool {
 		if !s.hider.hides(name, e.Type == folder) {
@@ -231,7 +234,7 @@ func (s *Stage) takeBaseline(workspace *tree) (base baseline, hidden []string, e
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		hidden = append(hidden, name)
+		base.Hidden = append(base.Hidden, name)
 		return false
 	})
 	base.Indexes = map[string][]byte{}
@@ -241,5 +244,5 @@ func (s *Stage) takeBaseline(workspace *tree) (base baseline, hidden []string, e
 			base.Indexes[name], _ = workspace.root.ReadFile(name)
 		}
 	}
-	return base, hidden, err
+	return base, err
 }
