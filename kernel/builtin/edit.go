@@ -23,9 +23,10 @@ type editArguments struct {
 
 func (f files) edit(ctx context.Context, _ tool.Call, in editArguments) (tool.Result, error) {
 	old, replacement := withLF(strings.TrimPrefix(in.Old, byteOrderMark)), withLF(strings.TrimPrefix(in.New, byteOrderMark))
-	if old == "" {
+	switch old {
+	case "":
 		return tool.Result{}, contracts.Failf(contracts.InvalidCall, "old is empty: quote the text to replace, or create the file with write_file")
-	} else if old == replacement {
+	case replacement:
 		return tool.Result{}, contracts.Failf(contracts.InvalidCall, "old and new are the same, so there is nothing to change")
 	}
 	return f.at(ctx, "edit_file", in.Path, func(root *os.Root, rel string) (tool.Result, error) {

@@ -1,6 +1,7 @@
 package builtin_test
 
 import (
+	"flag"
 	"fmt"
 	"os/exec"
 	"regexp"
@@ -75,4 +76,20 @@ func TestSearchFindsWhatTheRegularExpressionMatches(t *testing.T) {
 		}
 		require.Equal(t, want, strings.TrimPrefix(f.text(t, "search", arguments{"pattern": pattern}), "No matches."))
 	})
+}
+
+var benchFiles = flag.Int("files", 10_000, "number of files that the search benchmark reads")
+
+func BenchmarkSearch(b *testing.B) {
+	f := folder(b.TempDir())
+	for i := range *benchFiles {
+		f.put(b, fmt.Sprintf("%d/%d/%d.go", i/1000, i/20, i), strings.Repeat("func example(x int) int { return x + 1 }\n", 50))
+	}
+	for _, pattern := range []string{"needle", `(?i)\w+needle|pin\(`, `\d{5}`} {
+		b.Run(pattern, func(b *testing.B) {
+			for b.Loop() {
+				require.Equal(b, "No matches.", f.text(b, "search", arguments{"pattern": pattern}))
+			}
+		})
+	}
 }

@@ -124,6 +124,22 @@ func TestRootKeepsOwners(t *testing.T) {
 	require.Equal(t, "1002 1003", owner("deleted"))
 }
 
+func TestAnotherUsersFolderStopsAnApplyBeforeItWrites(t *testing.T) {
+	if os.Geteuid() != 0 || runtime.GOOS != "linux" {
+		t.Skip("acting as two users takes root on Linux")
+	}
+	p := newProject(t, Copy, "echo 1 >a; chown -R 65534 .; mkdir theirs")
+	before := p.snapshot()
+	p.run("rm a; echo 1 >theirs/b")
+	p.output(shell(p.top, "chown 65534 .; chown -R 65534 stage"))
+	apply := child("apply", p.dir, p.workspace, p.undoDir)
+	apply.Path = "/proc/self/exe" // the binary's folder is root's own
+	apply.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+	out, _ := apply.CombinedOutput()
+	require.Contains(t, string(out), `nothing was written, because "theirs/b" cannot be`)
+	require.Equal(t, before, p.snapshot())
+}
+
 func TestApplyingAgainReturnsTheSameListAndSparesTheNextRun(t *testing.T) {
 	p := newProject(t, Copy, "")
 	p.run("echo 1 >a")
@@ -178,15 +194,15 @@ func (p *project) killWhen(role string, happened func() bool) bool {
 	cmd := child(role, p.dir, p.workspace, p.undoDir)
 	cmd.Stderr = os.Stderr
 	require.NoError(p.t, cmd.Start())
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	exited := make(chan bool, 1)
+	go func() { exited <- cmd.Wait() != nil }()
 	for len(exited) == 0 && !happened() {
 		runtime.Gosched()
 	}
 	_ = cmd.Process.Signal(syscall.SIGKILL) // it may have finished
-	<-exited
+	killed := <-exited
 	require.LessOrEqual(p.t, cmd.ProcessState.ExitCode(), 0)
-	return !cmd.ProcessState.Exited()
+	return killed
 }
 
 func exists(name string) func() bool {

@@ -4,9 +4,10 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // save replaces a record atomically and durably. Records are gobs because file
@@ -46,16 +47,23 @@ func renameDurably(from, to string) error {
 }
 
 // removeAll also removes folders that shut their owner out, such as an
-// overlay's work folder and Go's module cache.
+// overlay's work folder and Go's module cache. It unlinks many files at a time,
+// because each can wait for the disk. What goes wrong on the way shows at the end.
 func removeAll(dir string) error {
-	if err := os.RemoveAll(dir); !errors.Is(err, fs.ErrPermission) {
-		return err
+	_ = os.Chmod(dir, 0o700)
+	if files, err := openTree(dir); err == nil {
+		var group errgroup.Group
+		group.SetLimit(32)
+		_, _ = files.scan(func(name string, e entry) bool {
+			if e.Type != folder {
+				group.Go(func() error { return files.root.Remove(name) })
+			} else if e.Mode&0o700 != 0o700 {
+				_ = files.root.Chmod(name, 0o700)
+			}
+			return e.Type == folder
+		})
+		_ = group.Wait()
+		files.close()
 	}
-	err := filepath.WalkDir(dir, func(name string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			err = os.Chmod(name, 0o700)
-		}
-		return err
-	})
-	return errors.Join(err, os.RemoveAll(dir))
+	return os.RemoveAll(dir)
 }
