@@ -128,6 +128,14 @@ func TestResponsesSendsEncryptedReasoningBack(t *testing.T) {
 	}
 }
 
+func TestResponsesItemsWithoutIndexesEachCountOnce(t *testing.T) {
+	item := func(id string) string { return `{"type":"function_call","call_id":"` + id + `","name":"now"}` }
+	itemDone := func(id string) string { return `{"type":"response.output_item.done","item":` + item(id) + `}` }
+	f := start(t, "responses/m", events(itemDone("a"), itemDone("b"), itemDone("b"),
+		`{"type":"response.completed","response":{"output":[`+item("a")+`,`+item("b")+`]}}`))
+	assert.Equal(t, []contracts.Block{call("a", "now", "{}"), call("b", "now", "{}")}, f.reply().Message.Blocks)
+}
+
 func TestAnthropicSendsThinkingBlocksBackAndAsksForCaching(t *testing.T) {
 	const content = `[{"type":"thinking","thinking":"plan","signature":"sig"},{"type":"redacted_thinking","data":"sealed"},
 		{"type":"text","text":"Looking."},{"type":"tool_use","id":"t1","name":"now","input":{"zone":"UTC"}}]`

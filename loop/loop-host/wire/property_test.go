@@ -2,6 +2,7 @@ package wire_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,14 @@ import (
 )
 
 const origin = "own/model"
+
+// TestMain sets the seed before the flags are parsed, so -rapid.seed can give another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func oneOf[T any](t *rapid.T, label string, values ...T) T {
 	return rapid.SampledFrom(values).Draw(t, label)

@@ -1,9 +1,9 @@
 package responses
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
@@ -49,22 +49,21 @@ type item struct {
 
 // output is one item of the reply. Its deltas count until the whole item comes.
 type output struct {
+	index  int
 	block  contracts.Block
 	deltas strings.Builder
-	done   bool
+	whole  json.RawMessage
 }
 
 type decoder struct {
 	onText   func(string)
-	outputs  map[int]*output
+	outputs  []*output
 	reply    wire.Reply
 	progress wire.Progress
 }
 
 // Decoder implements wire.Protocol.
-func (Protocol) Decoder(text func(string)) wire.Decoder {
-	return &decoder{onText: text, outputs: map[int]*output{}}
-}
+func (Protocol) Decoder(text func(string)) wire.Decoder { return &decoder{onText: text} }
 
 func (d *decoder) Progress() wire.Progress { return d.progress }
 
@@ -78,9 +77,11 @@ func (d *decoder) Event(data []byte) error {
 	}
 	switch e.Type {
 	case "response.output_item.added":
-		return d.setItem(e.Index, e.Item, false)
+		return d.setItem(d.output(e.Index), e.Item, false)
 	case "response.output_item.done":
-		return d.setItem(e.Index, e.Item, true)
+		if !slices.ContainsFunc(d.outputs, func(o *output) bool { return o.index == e.Index && bytes.Equal(o.whole, e.Item) }) {
+			return d.setItem(d.output(e.Index), e.Item, true)
+		}
 	case "response.output_text.delta", "response.refusal.delta":
 		o := d.output(e.Index)
 		o.block.Kind = contracts.BlockText
@@ -114,7 +115,10 @@ func (d *decoder) finish(r response) error {
 		return wire.StreamFault(r.Error)
 	}
 	for i, raw := range r.Output {
-		if err := d.setItem(i, raw, true); err != nil {
+		if i == len(d.outputs) {
+			d.outputs = append(d.outputs, &output{})
+		}
+		if err := d.setItem(d.outputs[i], raw, true); err != nil {
 			return err
 		}
 	}
@@ -122,23 +126,29 @@ func (d *decoder) finish(r response) error {
 	return nil
 }
 
+// output returns the unfinished item at an index, or else opens one: some servers give every item the same.
 func (d *decoder) output(index int) *output {
-	if d.outputs[index] == nil {
-		d.outputs[index] = &output{}
+	for _, o := range d.outputs {
+		if o.index == index && o.whole == nil {
+			return o
+		}
 	}
-	return d.outputs[index]
+	d.outputs = append(d.outputs, &output{index: index})
+	return d.outputs[len(d.outputs)-1]
 }
 
-func (d *decoder) setItem(index int, raw json.RawMessage, done bool) error {
-	o := d.output(index)
-	if o.done {
+func (d *decoder) setItem(o *output, raw json.RawMessage, done bool) error {
+	if o.whole != nil {
 		return nil
 	}
 	it, err := wire.Decode[item](raw)
 	if err != nil {
 		return err
 	}
-	switch o.done = done; it.Type {
+	if done {
+		o.whole = raw
+	}
+	switch it.Type {
 	case "function_call":
 		o.block = contracts.Block{Kind: contracts.BlockCall, CallID: it.CallID, Tool: it.Name}
 		if done {
@@ -175,8 +185,7 @@ func join(parts []part, separator string) string {
 
 func (d *decoder) Reply() wire.Reply {
 	reply := d.reply
-	for _, index := range slices.Sorted(maps.Keys(d.outputs)) {
-		o := d.outputs[index]
+	for _, o := range d.outputs {
 		if o.block.Text = cmp.Or(o.block.Text, o.deltas.String()); o.block.Kind != "" {
 			reply.Blocks = append(reply.Blocks, o.block)
 		}
