@@ -30,11 +30,18 @@ require github.com/halter-run/halter/loop/turn-runner v0.0.0
 
 replace github.com/halter-run/halter/loop/turn-runner => ../loop/turn-runner
 
-require github.com/halter-run/halter/loop/zio v0.0.0
+require (
+	github.com/halter-run/halter/loop/zio v0.0.0
+	github.com/stretchr/testify v1.12.1
+)
 
 require (
-	github.com/stretchr/testify v1.12.1 // indirect
+	charm.land/catwalk v0.52.1 // indirect
+	github.com/charmbracelet/x/etag v0.2.0 // indirect
+	github.com/tmaxmax/go-sse v0.12.0 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
+	golang.org/x/net v0.64.0 // indirect
+	golang.org/x/text v0.44.0 // indirect
 )
 
 replace github.com/halter-run/halter/loop/zio => ../loop/zio
