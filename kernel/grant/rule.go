@@ -134,10 +134,14 @@ func matchTool(pattern, name string) bool {
 	return doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
 }
 
-// matchPath can ignore case because some file systems do.
-func matchPath(pattern, file string, ignoreCase bool) bool {
-	if ignoreCase {
+// matchPath reads a restriction widely: in any case, since some file systems
+// ignore it, and at any depth if the pattern has no slash.
+func matchPath(pattern, file string, restricts bool) bool {
+	if restricts {
 		pattern, file = strings.ToLower(pattern), strings.ToLower(file)
+		if pattern != "." && !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") {
+			pattern = "**/" + pattern
+		}
 	}
 	pattern = path.Clean(pattern)
 	for file = path.Clean(file); !doublestar.MatchUnvalidated(pattern, file); file = path.Dir(file) {
