@@ -3,6 +3,7 @@ package jail
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"sync"
 
@@ -54,8 +55,11 @@ func keepSpareThreads() {
 	started.Wait()
 }
 
-// initThreads is about how many threads the init itself has.
-const initThreads = 12
+// Commands inherit their limits from the init, which must fit within them too.
+const (
+	initThreads = 12
+	initGrowth  = 64 << 20
+)
 
 func setLimits(spec Spec) error {
 	others := initThreads
@@ -67,8 +71,17 @@ func setLimits(spec Spec) error {
 		}
 		others = int(host.Procs)
 	}
+	pages, err := os.ReadFile("/proc/self/statm")
+	if err != nil {
+		return err
+	}
+	var other, data int64
+	if _, err := fmt.Sscan(string(pages), &other, &other, &other, &other, &other, &data); err != nil {
+		return err
+	}
+	memory := max(spec.Limits.Memory, data*int64(os.Getpagesize())+initGrowth)
 	for resource, value := range map[int]uint64{
-		unix.RLIMIT_DATA:  uint64(spec.Limits.Memory), // RLIMIT_AS would stop Go and Node from starting.
+		unix.RLIMIT_DATA:  uint64(memory), // RLIMIT_AS would stop Go and Node from starting.
 		unix.RLIMIT_FSIZE: uint64(spec.Limits.FileSize),
 		unix.RLIMIT_NPROC: uint64(spec.Limits.Processes + others),
 		unix.RLIMIT_CORE:  0,

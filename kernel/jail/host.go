@@ -34,22 +34,27 @@ type Jail struct {
 }
 
 // Start returns a jail that is ready for commands. The init keeps hold open,
-// if it is not nil, until no other process of the jail is left.
-func Start(ctx context.Context, spec Spec, hold *os.File) (*Jail, error) {
-	j := &Jail{tier: spec.Tier, gone: make(chan struct{}), waiting: map[uint64]chan report{}}
+// if it is not nil, until no other process of the jail is left. Describe is
+// called while the init is starting, which takes about as long.
+func Start(ctx context.Context, tier Tier, hold *os.File, describe func() (Spec, error)) (*Jail, error) {
+	j := &Jail{tier: tier, gone: make(chan struct{}), waiting: map[uint64]chan report{}}
 	if err := j.launch(hold); err != nil {
 		return nil, err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = j.init.Process.Kill() })
-	err := j.setUp(spec)
+	spec, err := describe()
+	if err == nil {
+		spec.Tier = tier
+		err = j.setUp(spec)
+	}
 	if !stop() {
 		err = context.Cause(ctx)
 	}
+	go j.collect()
 	if err != nil {
 		j.Close()
 		return nil, err
 	}
-	go j.collect()
 	return j, nil
 }
 
@@ -192,5 +197,6 @@ func (j *Jail) Close() {
 		j.wire.Close()
 		defer time.AfterFunc(patience, func() { _ = j.init.Process.Kill() }).Stop()
 		_ = j.init.Wait() // However the init ended, it is gone.
+		<-j.gone
 	})
 }

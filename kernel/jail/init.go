@@ -149,7 +149,7 @@ func (s *server) spawn(message request, streams []*os.File) {
 	closeAll(streams)
 	answer := report{ID: message.ID}
 	if err != nil {
-		answer.Error = err.Error()
+		answer.Error, answer.Full = err.Error(), errors.Is(err, unix.EAGAIN)
 	} else {
 		s.commands[pid] = message.ID
 		select {
@@ -208,6 +208,8 @@ func (s *server) reap() {
 func (s *server) kill(chosen func(id uint64) bool) {
 	for pid, id := range s.commands {
 		if chosen(id) {
+			// Stopped first, or a script would go on to its next line when its child dies.
+			_ = unix.Kill(-pid, unix.SIGSTOP)
 			killFamily(pid)
 			_ = unix.Kill(-pid, unix.SIGKILL)
 		}

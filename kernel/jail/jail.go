@@ -38,6 +38,7 @@ var (
 
 // Spec describes a jail.
 type Spec struct {
+	// Tier is set by Start.
 	Tier Tier
 	// Mounts are all the files that commands see, besides /proc and a minimal /dev.
 	// The deeper of two mounts wins, and of two at one path the later.
@@ -47,7 +48,7 @@ type Spec struct {
 	Limits Limits
 	// Listen holds the loopback addresses on which Jail.Listeners accept commands' connections.
 	Listen []string
-	// Connect holds the further TCP ports that Landlock lets commands reach.
+	// Connect holds the further loopback ports that Landlock lets commands reach.
 	Connect []int
 }
 

@@ -27,7 +27,6 @@ const (
 	// accessOfFiles is what a rule may grant on something that is not a folder.
 	accessOfFiles = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE |
 		unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
-	ruleNetPort = 2
 )
 
 func landlockABI() int {
@@ -38,24 +37,20 @@ func landlockABI() int {
 	return int(abi)
 }
 
-// LandlockGap names a promise of Namespaces that Landlock would not keep for
-// spec on this host. It is empty if there is none, and an error if Landlock cannot run spec at all.
-func LandlockGap(spec Spec) (gap string, err error) {
-	return landlockGap(landlockABI(), callerIsRoot(), len(spec.Listen)+len(spec.Connect) > 0)
-}
+// LandlockGap names a promise of Namespaces that Landlock would not keep on
+// this host. It is empty if there is none, and an error if there is no Landlock tier at all.
+func LandlockGap() (gap string, err error) { return landlockGap(landlockABI(), callerIsRoot()) }
 
-func landlockGap(abi int, root, networked bool) (gap string, err error) {
+func landlockGap(abi int, root bool) (gap string, err error) {
 	switch {
 	case abi < abiTruncate:
 		return "", fmt.Errorf("%w: it needs Linux 6.2 or later with Landlock enabled", ErrUnavailable)
-	case networked && abi < abiTCP:
-		return "", fmt.Errorf("%w: granting hosts needs Linux 6.7 or later", ErrUnavailable)
+	case abi < abiTCP:
+		return "before Linux 6.7 commands have no network, not even to granted hosts, and can signal your other processes", nil
 	case abi < abiScopes:
 		return "before Linux 6.12 commands can signal your other processes", nil
 	case root:
 		return "the limit on processes does not bind root", nil
-	case networked:
-		return "a granted port is open on every host", nil
 	}
 	return "", nil
 }
@@ -75,13 +70,13 @@ func denyHostSockets() error {
 
 // confineOnHost is the Landlock tier.
 func confineOnHost(spec Spec) error {
-	if _, err := LandlockGap(spec); err != nil {
+	if _, err := LandlockGap(); err != nil {
 		return err
 	}
 	abi := landlockABI()
 	handled := unix.LandlockRulesetAttr{Handled_access_fs: accessAll}
 	if abi >= abiTCP {
-		handled.Handled_access_net = unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP
+		handled.Handled_access_net = unix.LANDLOCK_ACCESS_NET_CONNECT_TCP
 	}
 	if abi >= abiScopes {
 		handled.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
@@ -115,14 +110,11 @@ func confineOnHost(spec Spec) error {
 			writable = append(writable, mount.Source)
 		}
 	}
-	for _, port := range spec.Connect {
-		rule := [2]uint64{unix.LANDLOCK_ACCESS_NET_CONNECT_TCP, uint64(port)}
-		errs = append(errs, rules.add(ruleNetPort, unsafe.Pointer(&rule)))
-	}
 	if err := errors.Join(append(errs, rules.enforce())...); err != nil {
 		return err
 	}
-	return guardAttributes(append(commonRules(), hostRules(abi, len(spec.Connect) > 0)...), writable)
+	m := mediator{writable: writable, loopback: loopback{granted: spec.Connect, servers: map[uint64]bool{}}}
+	return m.mediate(hostRules(abi))
 }
 
 // systemSecrets lists what root could read in /etc only as its owner.
@@ -143,8 +135,7 @@ func systemSecrets() (paths []string) {
 }
 
 // hostRules deny what namespaces would have contained and Landlock does not see.
-func hostRules(abi int, networked bool) []rule {
-	const notStream = 0xf &^ unix.SOCK_STREAM
+func hostRules(abi int) []rule {
 	rules := always(fail(unix.EPERM),
 		unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL,
 		unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK,
@@ -158,24 +149,6 @@ func hostRules(abi int, networked bool) []rule {
 		deny(unix.SYS_SCHED_SETATTR, isNot(0, 0)),
 		deny(unix.SYS_SOCKET, is(0, unix.AF_NETLINK), isNot(2, unix.NETLINK_ROUTE)),
 	)
-
-	for _, family := range []uint32{unix.AF_INET, unix.AF_INET6} {
-		if !networked {
-			rules = append(rules, deny(unix.SYS_SOCKET, is(0, family)))
-			continue
-		}
-		// Landlock's rules on ports hold for plain TCP only.
-		rules = append(rules,
-			deny(unix.SYS_SOCKET, is(0, family), hasAny(1, notStream)),
-			deny(unix.SYS_SOCKET, is(0, family), isNot(2, 0), isNot(2, unix.IPPROTO_TCP)))
-	}
-	if networked {
-		// These would connect without connect, and take a port without bind.
-		rules = append(rules, deny(unix.SYS_LISTEN),
-			deny(unix.SYS_SENDTO, hasAny(3, unix.MSG_FASTOPEN)),
-			deny(unix.SYS_SENDMSG, hasAny(2, unix.MSG_FASTOPEN)),
-			deny(unix.SYS_SENDMMSG, hasAny(3, unix.MSG_FASTOPEN)))
-	}
 	if abi < abiUnixSockets {
 		// One end of a pair of datagram sockets can still send to any path.
 		rules = append(rules, deny(unix.SYS_SOCKET, is(0, unix.AF_UNIX)), deny(unix.SYS_SOCKETPAIR, hasAny(1, unix.SOCK_DGRAM)))
@@ -187,7 +160,8 @@ func hostRules(abi int, networked bool) []rule {
 			rules = append(rules, deny(call, is(0, uint32(target))))
 		}
 	}
-	return append(rules, deny(unix.SYS_FCNTL, is(1, unix.F_SETSIG)), rule{call: unix.SYS_PIDFD_SEND_SIGNAL, verdict: fail(unix.ENOSYS)})
+	rules = append(rules, deny(unix.SYS_FCNTL, is(1, unix.F_SETSIG)), rule{call: unix.SYS_PIDFD_SEND_SIGNAL, verdict: fail(unix.ENOSYS)})
+	return slices.Concat(commonRules(), rules, attributeRules(), loopbackRules(abi))
 }
 
 type ruleset struct{ fd uintptr }
@@ -224,11 +198,8 @@ func (r ruleset) allow(path string, access uint64, hidden []string) error {
 	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 		access &= accessOfFiles
 	}
-	return r.add(unix.LANDLOCK_RULE_PATH_BENEATH, unsafe.Pointer(&unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}))
-}
-
-func (r ruleset) add(kind uintptr, rule unsafe.Pointer) error {
-	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, kind, uintptr(rule), 0, 0, 0)
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 	return syscallError("landlock_add_rule", errno)
 }
 

@@ -118,7 +118,7 @@ func raiseLoopback() error {
 // base makes the empty root with its /proc and /dev.
 func (b *builder) base() error {
 	b.sealed = append(b.sealed, newRoot)
-	err := errors.Join(
+	err := cmp.Or(
 		mountNew("tmpfs", workshop, ""),
 		mountNew("tmpfs", newRoot, "mode=755"),
 		mountNew("proc", newRoot+"/proc", ""),
@@ -137,6 +137,12 @@ func (b *builder) base() error {
 
 func (b *builder) add(mount Mount) error {
 	target := newRoot + mount.Path
+	if err := clearWay(target); err != nil {
+		if mount.Kind == Link {
+			return nil
+		}
+		return fmt.Errorf("mount at %s: %w", mount.Path, err)
+	}
 	switch mount.Kind {
 	case ReadOnly:
 		return b.attach(mount.Source, target, unix.MOUNT_ATTR_RDONLY)
@@ -156,6 +162,26 @@ func (b *builder) add(mount Mount) error {
 		_ = os.Symlink(mount.Source, target)
 	}
 	return nil
+}
+
+// clearWay makes sure that target can be reached. A link on the way is an
+// error, since it would lead into the host's files. A folder that commands may
+// not enter anyway is covered with an empty one.
+func clearWay(target string) error {
+	fd, err := unix.Openat2(unix.AT_FDCWD, target, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	switch {
+	case err == nil:
+		return unix.Close(fd)
+	case errors.Is(err, unix.ENOENT):
+		return nil
+	case !errors.Is(err, unix.EACCES):
+		return err
+	}
+	closed := filepath.Dir(target)
+	for unix.Access(closed, unix.F_OK) != nil {
+		closed = filepath.Dir(closed)
+	}
+	return mountNew("tmpfs", closed, "mode=755")
 }
 
 func (b *builder) attach(source, target string, attributes uint64) error {
@@ -182,7 +208,7 @@ func (b *builder) attach(source, target string, attributes uint64) error {
 func (b *builder) hide(target string) error {
 	info, err := os.Lstat(target)
 	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
+	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
 		return err

@@ -12,8 +12,8 @@ const adoptsOrphans = false
 
 var errNotLinux = fmt.Errorf("%w: it needs Linux", ErrUnavailable)
 
-// LandlockGap names a promise of Namespaces that Landlock would not keep for spec.
-func LandlockGap(Spec) (gap string, err error) { return "", errNotLinux }
+// LandlockGap names a promise of Namespaces that Landlock would not keep on this host.
+func LandlockGap() (gap string, err error) { return "", errNotLinux }
 
 // Overlayable reports whether commands could change all of dir through an overlay.
 func Overlayable(string) bool { return false }

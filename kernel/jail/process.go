@@ -51,6 +51,10 @@ func (j *Jail) await(reports chan report) (exitCode int, err error) {
 		}
 		message = <-reports
 	}
+	if message.Full { // Not even a command that would make room can run.
+		j.Close()
+		return -1, errors.New("earlier commands had used up the limit on processes; they have all been ended, so try again")
+	}
 	if message.Error != "" {
 		return -1, errors.New(message.Error)
 	}

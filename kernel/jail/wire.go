@@ -39,6 +39,7 @@ type request struct {
 type report struct {
 	ID       uint64
 	Error    string
+	Full     bool // The limit on processes left no room.
 	ExitCode int
 }
 

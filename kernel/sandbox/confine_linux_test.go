@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/jail"
@@ -32,6 +33,7 @@ func TestHomeAndKeysAreOutOfSight(t *testing.T) {
 			f.fails(box, fmt.Sprintf("cat %q", path))
 		}
 		output := f.exec(box, "env; cat /proc/$PPID/environ /proc/$PPID/root/"+secrets[0]).Output
+		f.fails(box, fmt.Sprintf("cat /proc/%d/environ", os.Getpid()))
 		assert.Contains(f, output, "PASSED=in")
 		assert.NotContains(f, output, "planted")
 		assert.True(f, box.Hidden("sub/.env"))
@@ -105,7 +107,7 @@ func TestCommandsHoldNoPrivileges(t *testing.T) {
 		assert.Equal(f, "0\n1\n2\n3\n", f.passes(box, "ls /proc/self/fd"), "the last is the listing's own")
 		f.fails(box, "unshare --user true")
 		f.fails(box, "test -r /etc/shadow && true </etc/shadow")
-		if gap, _ := jail.LandlockGap(jail.Spec{}); f.Isolation == Namespaces || !strings.Contains(gap, "signal") {
+		if gap, _ := jail.LandlockGap(); f.Isolation == Namespaces || !strings.Contains(gap, "signal") {
 			f.fails(box, "kill -0 "+strconv.Itoa(bystander.Process.Pid))
 		}
 		f.exec(box, "kill $PPID; for thread in /proc/$PPID/task/*; do kill -9 ${thread##*/}; done")
@@ -129,7 +131,8 @@ func TestTheHostsPortsAndSocketsAreOutOfReach(t *testing.T) {
 		shown := filepath.Dir(f.write("../../s/readme", ""))
 		f.Read = []string{shown}
 		sockets := []string{"@" + f.root, filepath.Join(f.root, "u")}
-		if f.Isolation == Landlock || strings.Contains(f.onHost("uname -r"), "7.") {
+		abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+		if f.Isolation == Landlock || errno == 0 && abi >= 9 { // An older kernel cannot close a socket in a shown folder.
 			sockets = append(sockets, filepath.Join(shown, "u"))
 		}
 		box := f.open()
@@ -151,14 +154,46 @@ func TestTheHostsPortsAndSocketsAreOutOfReach(t *testing.T) {
 }
 
 func TestCommandsMayServeOnTheirOwnLoopback(t *testing.T) {
+	confined(t, func(f *fixture) {
+		f.needs("python3")
+		f.needs("node")
+		box := f.open()
+		f.passes(box, `python3 -c '
+import socket
+for host in "localhost", "":
+    with socket.create_server((host, 0)) as server:
+        address = ("localhost", server.getsockname()[1])
+        socket.create_connection(address).send(b"x")
+        assert server.accept()[0].recv(1) == b"x"
+    assert socket.socket().connect_ex(address) != 0, "a closed server still answers"
+'`)
+		assert.Equal(f, "own\n", f.passes(box, `node -e '
+const server = require("http").createServer((_, reply) => reply.end("own")).listen(0, async () => {
+  console.log(await (await fetch("http://localhost:" + server.address().port)).text())
+  process.exit()
+})'`))
+	})
+}
+
+func TestAServerOfTheSamePortDoesNotOpenTheHosts(t *testing.T) {
+	confined(t, func(f *fixture) {
+		f.needs("python3")
+		_, port, _ := strings.Cut(greeter(f.T, "host"), ":")
+		assert.Contains(f, f.fails(f.open(), `python3 -c '
+import socket
+server = socket.create_server(("127.0.0.2", `+port+`))
+socket.create_connection(("127.0.0.1", `+port+`))'`), "ConnectionRefusedError")
+	})
+}
+
+func TestNamespacesHaveSharedMemoryTerminalsAndSockets(t *testing.T) {
 	f := fixtureIn(t, Namespaces)
 	f.needs("python3")
 	f.passes(f.open(), `python3 -c '
 import multiprocessing, os, socket
 multiprocessing.Lock(), os.openpty()
-for family, address in (socket.AF_INET, ("localhost", 0)), (socket.AF_UNIX, "/tmp/socket"):
-    server = socket.create_server(address, family=family)
-    socket.socket(family).connect(server.getsockname())
+server = socket.create_server("/tmp/socket", family=socket.AF_UNIX)
+socket.socket(socket.AF_UNIX).connect("/tmp/socket")
 '`)
 }
 
@@ -190,10 +225,10 @@ func TestOnlyLoopbackPortsCanBeForwarded(t *testing.T) {
 
 func TestMemoryAndFilesAreLimited(t *testing.T) {
 	confined(t, func(f *fixture) {
-		f.Limits = Limits{Memory: 128 << 20, FileSize: 1 << 20}
+		f.Limits = Limits{Memory: 1 << 20, FileSize: 1 << 20}
 		box := f.open()
-		f.passes(box, "dd if=/dev/zero of=/dev/null bs=32M count=1; head -c 1M /dev/zero >file")
-		assert.Contains(f, f.fails(box, "dd if=/dev/zero of=/dev/null bs=200M count=1"), "memory exhausted")
+		f.passes(box, "dd if=/dev/zero of=/dev/null bs=8M count=1; head -c 1M /dev/zero >file")
+		assert.Contains(f, f.fails(box, "dd if=/dev/zero of=/dev/null bs=1G count=1"), "memory exhausted")
 		f.fails(box, "head -c 2M /dev/zero >file")
 		f.fails(box, "ulimit -f unlimited")
 	})
@@ -206,8 +241,23 @@ func TestProcessesAreLimited(t *testing.T) {
 	const startMany = "sh -c 'for i in $(seq %d); do sleep 20 & done'"
 	f.passes(box, fmt.Sprintf(startMany, 5))
 	assert.Contains(t, f.fails(box, fmt.Sprintf(startMany, 40)), "fork")
-	require.NoError(t, box.Quiesce())
-	f.passes(box, "true")
+
+	var err error
+	for i := 0; err == nil && i < 40; i++ {
+		var process *Process
+		if process, err = box.Start(t.Context(), Command{Argv: []string{"sleep", "20"}}); err == nil {
+			defer process.Close()
+		}
+	}
+	require.ErrorContains(t, err, "used up the limit on processes")
+	f.passes(box, fmt.Sprintf(startMany, 5))
+}
+
+func TestUnworkableLimitsAreRefused(t *testing.T) {
+	for _, limits := range []Limits{{Memory: -1}, {FileSize: -1}, {Processes: -1}} {
+		_, err := RunScratch(t.Context(), Config{Isolation: None, Limits: limits}, Command{Script: "true"})
+		assert.ErrorContains(t, err, "[sandbox]")
+	}
 }
 
 func TestWithoutNamespacesAutoKeepsItsPromisesOrRefuses(t *testing.T) {
@@ -226,26 +276,22 @@ func TestWithoutNamespacesAutoKeepsItsPromisesOrRefuses(t *testing.T) {
 		assert.Empty(t, box.Tier())
 		return failure.Message
 	}
-	refusal(newFixture(t, Namespaces))
-
-	gap, err := jail.LandlockGap(jail.Spec{Connect: []int{1}})
-	if err != nil {
-		t.Skip(err)
+	gap, err := jail.LandlockGap()
+	if message := refusal(newFixture(t, Namespaces)); err != nil {
+		assert.Contains(t, message, "--isolation none")
+		return
 	}
+	assert.Contains(t, refusal(newFixture(t, Namespaces)), "--isolation landlock")
 	f := newFixture(t, Auto)
+	if gap != "" {
+		assert.Contains(t, refusal(f), gap)
+		f.Isolation = Landlock
+	}
 	f.needs("curl")
 	f.needs("git")
 	f.Forward = []string{greeter(t, "dependency")}
-	assert.Contains(t, refusal(f), "--isolation landlock, which is weaker here ("+gap+")")
-	f.Isolation = Landlock
-	f.passes(f.open(), "test -f staged; curl -sSo fetched http://"+f.Forward[0]+"; git init -q; git add .; git commit -qm job")
-
-	if gap, _ := jail.LandlockGap(jail.Spec{}); gap == "" {
-		tier, err := Probe(t.Context(), Auto)
-		require.NoError(t, err)
-		assert.Equal(t, Landlock, tier)
-		f = newFixture(t, Auto)
-		f.write("file", "content")
-		assert.Equal(t, "content", f.passes(f.open(), "cat file"))
-	}
+	box := f.open()
+	f.passes(box, "curl -sSo fetched http://"+f.Forward[0]+"; git init -q; git add .; git commit -qm job")
+	assert.Equal(t, Landlock, box.Tier())
+	assert.Contains(t, f.changed(box), "fetched")
 }

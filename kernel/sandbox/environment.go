@@ -47,7 +47,7 @@ const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 // setBasics sets what makes programs run to their end with nobody at the keyboard.
 func (v *view) setBasics() {
 	v.env = append(v.env,
-		"PATH="+systemPath, "SHELL=/bin/sh", "LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1", "CI=true",
+		"PATH="+systemPath, "SHELL=/bin/sh", "LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1",
 		"PAGER=cat", "GIT_PAGER=cat", "EDITOR=true", "VISUAL=true", "GIT_EDITOR=true",
 		"GIT_TERMINAL_PROMPT=0", "DEBIAN_FRONTEND=noninteractive", "PIP_NO_INPUT=1", "PYTHONUNBUFFERED=1",
 		"PIP_DISABLE_PIP_VERSION_CHECK=1", "npm_config_update_notifier=false",

@@ -109,7 +109,7 @@ func TestATimeoutReturnsThePartialOutput(t *testing.T) {
 	everyTier(t, func(f *fixture) {
 		f.Limits.Timeout = 500 * time.Millisecond
 		sleep, count := sleeper()
-		result := f.exec(f.open(), "echo so far; setsid -w "+sleep+" & timeout 60 "+sleep)
+		result := f.exec(f.open(), "echo so far; setsid -w "+sleep+" & timeout 60 "+sleep+"; echo too far")
 		assert.Equal(f, Result{Output: "so far\n", ExitCode: 137, TimedOut: true}, result)
 		awaitCount(f.T, count, 0)
 	})

@@ -10,9 +10,9 @@ import (
 
 // addGit lets commands commit as the user, without seeing the user's git
 // configuration, which may hold tokens.
-func (v *view) addGit(stageDir string) error {
+func (v *view) addGit(stageDir string, settings []byte) error {
 	config := filepath.Join(realPath(stageDir), "gitconfig")
-	if err := os.WriteFile(config, v.gitConfig(), 0o600); err != nil {
+	if err := os.WriteFile(config, settings, 0o600); err != nil {
 		return err
 	}
 	// At the system's level, any setting that a command makes wins.
@@ -21,11 +21,12 @@ func (v *view) addGit(stageDir string) error {
 	return nil
 }
 
-func (v *view) gitConfig() []byte {
+// gitConfig returns the few of the user's settings that commands get.
+func (c Config) gitConfig() []byte {
 	// A detached gc would be killed with the jail, holding its locks.
 	config := []byte("[user]\nname = Halter\nemail = halter@localhost\n[safe]\ndirectory = *\n[gc]\nauto = 0\n[maintenance]\nauto = false\n")
 	git := exec.Command("git", "config", "--null", "--get-regexp", `^(user\.(name|email)|init\.defaultbranch|core\.autocrlf)$`)
-	git.Dir, git.Env = v.workspace, append([]string{"HOME=" + v.home}, v.environ...)
+	git.Dir, git.Env = c.Workspace, append([]string{"HOME=" + homeOf(c.Environ)}, c.Environ...)
 	settings, _ := git.Output() // Without git or the settings, the defaults stand.
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for setting := range strings.SplitSeq(string(settings), "\x00") {

@@ -19,8 +19,6 @@ func (r *running) hint(result Result) string {
 	case r.overlay && mentions("cross-device link", "Cross-device link", "EXDEV"):
 		return "In this sandbox only mv can rename a folder that existed before the run. " +
 			"After `mv DIR DIR.tmp && mv DIR.tmp DIR`, any program can."
-	case r.tier == Landlock && mentions("socket: operation not permitted", "listen: operation not permitted", "listen EPERM", "socket.py"):
-		return "This sandbox (Landlock) has no private network, so commands cannot start local servers."
 	case r.tier != None && mentions("Could not resolve host", "failure in name resolution", "EAI_AGAIN", "dial tcp: lookup"):
 		return "Commands reach only the hosts that the user has granted with --allow-host, through the proxy in HTTPS_PROXY."
 	}

@@ -222,6 +222,18 @@ func TestRootWorksInAnybodysWorkspace(t *testing.T) {
 	}
 }
 
+func TestAWorkspaceMayLieBehindAFolderThatCommandsCannotEnter(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give files away")
+	}
+	f := fixtureIn(t, Namespaces)
+	f.Read, f.Workspace = []string{f.root + "/shown"}, f.root+"/shown/closed/project"
+	f.write("../secret", "planted")
+	f.write("file", "content")
+	f.onHost("chown 1234 ..; chmod 700 ..")
+	assert.Equal(t, "project\ncontent", f.passes(f.open(), `ls ..; cat "$PWD/file"`))
+}
+
 // An overlay's upper folder cannot lie on an overlay, which a container's own files are.
 func TestAnOverlayThatCannotBeMountedGivesWayToACopy(t *testing.T) {
 	if !onAnOverlay(t) {

@@ -75,8 +75,9 @@ func (c Config) withDefaults() Config {
 
 // Sandbox is safe for concurrent use.
 type Sandbox struct {
-	config Config
-	stage  func() (*stage.Stage, error)
+	config    Config
+	stage     func() (*stage.Stage, error)
+	gitConfig func() []byte
 
 	// files is read-locked while the stage's files are in use, and locked to take them away.
 	files sync.RWMutex
@@ -95,8 +96,9 @@ type Sandbox struct {
 func New(config Config) *Sandbox {
 	config = config.withDefaults()
 	return &Sandbox{
-		config: config,
-		turn:   make(chan struct{}, 1),
+		config:    config,
+		gitConfig: sync.OnceValue(config.gitConfig),
+		turn:      make(chan struct{}, 1),
 		stage: sync.OnceValues(func() (*stage.Stage, error) {
 			return stage.Open(config.StageDir, config.Workspace, stage.Options{Hide: config.hiddenInWorkspace()})
 		}),

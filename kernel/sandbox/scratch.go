@@ -24,20 +24,19 @@ func runScratch(ctx context.Context, config Config, command Command) (Result, Is
 	}
 	var onDisk string
 	defer func() { _ = os.RemoveAll(onDisk) }()
-	r, err := inBestTier(config.Isolation, jail.Spec{}, func(tier Isolation) (r *running, err error) {
-		v := newView(tier, os.Environ(), config.State)
-		if v.dir = "/scratch"; tier == Namespaces {
-			v.add(jail.Temp, v.dir, "")
-		} else if onDisk, err = os.MkdirTemp("", "halter-scratch-"); err == nil {
-			v.dir, err = v.writable(onDisk, "")
-		}
-		if err != nil {
-			return nil, err
-		}
-		v.show(self, true)
-		v.setBasics()
-		v.env = append(v.env, "HOME="+v.dir, "TMPDIR="+v.dir)
-		return v.start(ctx, jail.Spec{}, config.Limits, nil)
+	r, err := inBestTier(config.Isolation, func(tier Isolation) (*running, error) {
+		return launch(ctx, tier, jail.Spec{}, config.Limits, nil, func() (v *view, err error) {
+			v = newView(tier, os.Environ(), config.State)
+			if v.dir = "/scratch"; tier == Namespaces {
+				v.add(jail.Temp, v.dir, "")
+			} else if onDisk, err = os.MkdirTemp("", "halter-scratch-"); err == nil {
+				v.dir, err = v.writable(onDisk, "")
+			}
+			v.show(self, true)
+			v.setBasics()
+			v.env = append(v.env, "HOME="+v.dir, "TMPDIR="+v.dir)
+			return v, err
+		})
 	})
 	if err != nil {
 		return Result{}, "", refuse(ctx, err)

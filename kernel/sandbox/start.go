@@ -39,25 +39,17 @@ func (s *Sandbox) start(ctx context.Context) (*running, error) {
 	}
 	defer lock.Close() // The jail keeps it.
 
-	r, err := inBestTier(c.Isolation, network.spec(Landlock), func(tier Isolation) (*running, error) {
-		on := func(overlay bool) (*running, error) {
-			v, err := c.view(st, tier, overlay)
-			if err != nil {
-				return nil, err
-			}
-			r, err := v.start(ctx, network.spec(tier), c.Limits, lock)
-			if err == nil {
-				r.overlay = overlay
-			}
-			return r, err
+	go s.gitConfig() // Asking git takes as long as preparing the stage.
+	r, err := inBestTier(c.Isolation, func(tier Isolation) (*running, error) {
+		try := func(overlay bool) (*running, error) {
+			return launch(ctx, tier, network.spec(tier), c.Limits, lock, func() (*view, error) {
+				kind := st.Kind()
+				return s.view(st, tier, overlay && (kind == stage.Overlay || kind == stage.Unused && jail.Overlayable(c.Workspace)))
+			})
 		}
-		kind := st.Kind()
-		if tier != Namespaces || kind == stage.Copy || kind == stage.Unused && !jail.Overlayable(c.Workspace) {
-			return on(false)
-		}
-		r, err := on(true)
+		r, err := try(tier == Namespaces)
 		if errors.Is(err, jail.ErrOverlay) {
-			return on(false)
+			return try(false)
 		}
 		return r, err
 	})
@@ -66,6 +58,25 @@ func (s *Sandbox) start(ctx context.Context) (*running, error) {
 	}
 	r.env = append(append(r.env, network.serve(r.Listeners)...), c.Env...)
 	return r, nil
+}
+
+// launch starts a jail that shows what describe returns. Spec holds its network.
+func launch(ctx context.Context, tier Isolation, spec jail.Spec, limits Limits, hold *os.File, describe func() (*view, error)) (*running, error) {
+	if limits.Memory < 0 || limits.FileSize < 0 || limits.Processes < 0 {
+		return nil, errors.New("a limit is negative: correct it under [sandbox]")
+	}
+	var v *view
+	j, err := jail.Start(ctx, jail.Tier(tier), hold, func() (_ jail.Spec, err error) {
+		if v, err = describe(); err == nil {
+			spec.Mounts, spec.Dir = v.mounts, v.dir
+			spec.Limits = jail.Limits{Memory: limits.Memory, FileSize: limits.FileSize, Processes: limits.Processes}
+		}
+		return spec, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &running{Jail: j, tier: tier, env: v.env, overlay: v.overlay}, nil
 }
 
 // stageToUse returns the stage, rid of what an applied or discarded one left beside it.

@@ -11,8 +11,8 @@ import (
 )
 
 // inBestTier starts a jail in the tier that isolation asks for. Auto settles
-// for Landlock only if that gives up no promise for a jail like withLandlock.
-func inBestTier(isolation Isolation, withLandlock jail.Spec, start func(Isolation) (*running, error)) (*running, error) {
+// for Landlock only if that gives up no promise.
+func inBestTier(isolation Isolation, start func(Isolation) (*running, error)) (*running, error) {
 	const unconfined = "pass --isolation none to run commands unconfined, approving each one"
 	switch {
 	case isolation == None:
@@ -23,7 +23,7 @@ func inBestTier(isolation Isolation, withLandlock jail.Spec, start func(Isolatio
 		return nil, fmt.Errorf("the sandbox is %w: it needs Linux; %s", jail.ErrUnavailable, unconfined)
 	}
 
-	gap, noLandlock := jail.LandlockGap(withLandlock)
+	gap, noLandlock := jail.LandlockGap()
 	if isolation == Landlock {
 		if noLandlock != nil {
 			return nil, fmt.Errorf("the Landlock tier is %w; leave --isolation out, or %s", noLandlock, unconfined)

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -20,6 +19,7 @@ type view struct {
 	home    string   // the host's, resolved
 	// workspace is the user's folder, and dir where commands find its stage.
 	workspace, dir string
+	overlay        bool
 	// private lists folders that no toolchain may be shown from.
 	private []string
 
@@ -96,26 +96,17 @@ func (v *view) writable(dir, preferred string) (string, error) {
 	return preferred, nil
 }
 
-func (v *view) start(ctx context.Context, spec jail.Spec, limits Limits, hold *os.File) (*running, error) {
-	spec.Tier, spec.Mounts, spec.Dir = jail.Tier(v.tier), v.mounts, v.dir
-	spec.Limits = jail.Limits{Memory: limits.Memory, FileSize: limits.FileSize, Processes: limits.Processes}
-	j, err := jail.Start(ctx, spec, hold)
-	if err != nil {
-		return nil, err
-	}
-	return &running{Jail: j, tier: v.tier, env: v.env}, nil
-}
-
 // view describes a jail on the stage.
-func (c Config) view(st *stage.Stage, tier Isolation, overlay bool) (*view, error) {
+func (s *Sandbox) view(st *stage.Stage, tier Isolation, overlay bool) (*view, error) {
+	c := s.config
 	hide := slices.Concat(c.hiddenPaths(), []string{c.StageDir, c.CacheDir})
 	v := newView(tier, c.Environ, slices.DeleteFunc(hide, func(path string) bool { return jail.Within(c.Workspace, realPath(path)) }))
-	v.workspace, v.dir = c.Workspace, c.Workspace
+	v.workspace, v.dir, v.overlay = c.Workspace, c.Workspace, overlay
 	v.setBasics()
 	if err := v.addHomeAndTemp(c.StageDir); err != nil {
 		return nil, err
 	}
-	if err := v.addStage(st, overlay); err != nil {
+	if err := v.addStage(st); err != nil {
 		return nil, err
 	}
 	for _, path := range c.Read {
@@ -128,11 +119,11 @@ func (c Config) view(st *stage.Stage, tier Isolation, overlay bool) (*view, erro
 		}
 	}
 	v.addToolchains()
-	return v, errors.Join(v.addCaches(c.CacheDir, c.Proxy != nil), v.addGit(c.StageDir), v.addRepository(c.repositoryCopy()))
+	return v, errors.Join(v.addCaches(c.CacheDir, c.Proxy != nil), v.addGit(c.StageDir, s.gitConfig()), v.addRepository(c.repositoryCopy()))
 }
 
-func (v *view) addStage(st *stage.Stage, overlay bool) error {
-	if overlay {
+func (v *view) addStage(st *stage.Stage) error {
+	if v.overlay {
 		layers, err := st.Overlay()
 		v.mounts = append(v.mounts, jail.Mount{Kind: jail.Overlay, Path: v.workspace, Layers: jail.Layers(layers)})
 		return err
