@@ -56,6 +56,19 @@ func TestAPageReadsAsMarkdown(t *testing.T) {
 	assert.Regexp(t, "^# Café\n\na_b \\[more\\]\\(http://127.0.0.1:\\d+/docs/other\\)\n\n```\nif x < 1 {\n  y\\(\\)\n}\n```$", text)
 }
 
+func TestATableReadsRowByRow(t *testing.T) {
+	assert.Regexp(t, `^a \| b \|\s*\n1 \| 2 \|\s*$`, page(t, "text/html", "<table><tr><th>a<th>b<tr><td>1<td>2</table>").Text)
+}
+
+func TestASmallPageStaysSmall(t *testing.T) {
+	for _, body := range []string{
+		"<table><tr><th>a<tr><td colspan=300 rowspan=300>x</table>",
+		strings.Repeat("<blockquote>", 200) + strings.Repeat("<p>x", 200),
+	} {
+		assert.Less(t, len(page(t, "text/html", body).Text), 10*len(body))
+	}
+}
+
 func TestOtherTextIsLeftAsItIs(t *testing.T) {
 	late := `["<b>` + strings.Repeat(" ", 2000) + `é"]`
 	assert.Equal(t, late, page(t, "application/json", late).Text)

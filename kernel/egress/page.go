@@ -14,15 +14,21 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/tool"
 )
 
-// maxBody bounds a response after decompression.
-const maxBody = 5 << 20
+const (
+	// maxBody bounds a response after decompression.
+	maxBody = 5 << 20
+	// Markdown repeats an indent on every line, and the page's URL in every
+	// link. These keep a small page from growing without bound.
+	maxIndent  = 8
+	maxBaseURL = 256
+)
 
 // readPage turns a response into what a model can read.
 func readPage(ctx context.Context, resp *http.Response) (tool.Result, error) {
@@ -70,10 +76,41 @@ func readable(ctx context.Context, resp *http.Response, body []byte) (string, er
 		text, err := io.ReadAll(decoded)
 		return string(text), err
 	}
+	document, err := html.Parse(decoded)
+	if err != nil {
+		return "", err
+	}
+	flatten(document, 0)
 	markdown := converter.NewConverter(
-		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin()),
+		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin()),
 		converter.WithEscapeMode(converter.EscapeModeDisabled),
 	)
-	text, err := markdown.ConvertReader(decoded, converter.WithContext(ctx), converter.WithDomain(resp.Request.URL.String()))
+	options := []converter.ConvertOptionFunc{converter.WithContext(ctx)}
+	if baseURL := resp.Request.URL.String(); len(baseURL) <= maxBaseURL {
+		options = append(options, converter.WithDomain(baseURL))
+	}
+	text, err := markdown.ConvertNode(document, options...)
 	return string(text), err
+}
+
+// flatten stops deep indenting, and makes each row of a table a line. The
+// converter's own tables fill in spans, so that one cell can cost gigabytes.
+func flatten(node *html.Node, indent int) {
+	if node.Type == html.ElementNode {
+		switch node.Data {
+		case "blockquote", "ul", "ol":
+			if indent++; indent > maxIndent {
+				node.Data = "div"
+			}
+		case "tr":
+			node.Data = "span"
+			node.AppendChild(&html.Node{Type: html.ElementNode, Data: "br"})
+		case "td", "th":
+			node.Data = "span"
+			node.AppendChild(&html.Node{Type: html.TextNode, Data: " | "})
+		}
+	}
+	for child := range node.ChildNodes() {
+		flatten(child, indent)
+	}
 }
