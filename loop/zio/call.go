@@ -91,11 +91,15 @@ func (in *Interp) pop(f *frame) { in.unwindTo(f.parent) }
 
 func (in *Interp) unwindTo(base *frame) {
 	for f := in.top; f.depth > base.depth; f = f.parent {
-		for i := len(f.slots) - 1; i >= 0; i-- { // for so few, faster than clear
-			f.slots[i] = nil
-		}
+		f.clear()
 		f.closure, f.site = nil, nil
 		in.top = f.parent
+	}
+}
+
+func (f *frame) clear() {
+	for i := len(f.slots) - 1; i >= 0; i-- { // for so few, faster than the builtin
+		f.slots[i] = nil
 	}
 }
 

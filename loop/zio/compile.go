@@ -59,7 +59,13 @@ type local struct {
 }
 
 // target is where a recur goes. Forms in tail position are compiled with one.
-type target struct{ slots []int }
+type target struct {
+	slots []int
+	// returns is set if the position is also the last of the function. A call
+	// there empties the caller's slots, which lets go of the head of a sequence
+	// that the caller hands on.
+	returns bool
+}
 
 // eval compiles and runs one top-level form.
 func (in *Interp) eval(m *module, form Value) Value {
@@ -153,10 +159,10 @@ func (c *compiler) dispatch(form Value, tail *target) expr {
 			return c.compile(expansion, tail)
 		}
 		if b, ok := g.value.(*builtin); ok && g.module == in.core {
-			return c.builtinCall(b, args)
+			return c.builtinCall(b, args, tail)
 		}
 	}
-	return c.call(c.compile(head, nil).run, args)
+	return c.call(c.compile(head, nil).run, args, tail)
 }
 
 // freeName returns the name of a symbol that may mean a special form, because
@@ -268,19 +274,21 @@ func (c *compiler) collection(items []Value, build func(*Interp, []Value) Value)
 	if len(items) == 0 {
 		return constant(build(c.in, nil))
 	}
-	return c.directCall(build, c.compileAll(items))
+	return c.directCall(build, c.compileAll(items), nil)
 }
 
 // directCall calls Go code whose number of arguments is known to be right.
-func (c *compiler) directCall(run func(*Interp, []Value) Value, args []node) expr {
-	at := c.site
+func (c *compiler) directCall(run func(*Interp, []Value) Value, args []node, tail *target) expr {
+	at, last := c.site, tail != nil && tail.returns
 	return expr{run: func(f *frame) Value {
 		in := f.in
 		callee := in.push(len(args))
 		for i, arg := range args {
 			callee.slots[i] = arg(f)
 		}
-		callee.site = at
+		if callee.site = at; last {
+			f.clear()
+		}
 		in.spend(1)
 		v := run(in, callee.slots)
 		in.pop(callee)
@@ -288,24 +296,26 @@ func (c *compiler) directCall(run func(*Interp, []Value) Value, args []node) exp
 	}}
 }
 
-func (c *compiler) builtinCall(b *builtin, args []Value) expr {
+func (c *compiler) builtinCall(b *builtin, args []Value, tail *target) expr {
 	if e, ok := c.inline(b, args); ok {
 		return e
 	}
 	if b.accepts(len(args)) {
-		return c.directCall(b.run, c.compileAll(args))
+		return c.directCall(b.run, c.compileAll(args), tail)
 	}
-	return c.call(constant(b).run, args)
+	return c.call(constant(b).run, args, tail)
 }
 
-func (c *compiler) call(head node, forms []Value) expr {
-	args, at := c.compileAll(forms), c.site
+func (c *compiler) call(head node, forms []Value, tail *target) expr {
+	args, at, last := c.compileAll(forms), c.site, tail != nil && tail.returns
 	return expr{run: func(f *frame) Value {
 		callee, a := f.in.prepare(head(f), len(args))
 		for i, arg := range args {
 			callee.slots[i] = arg(f)
 		}
-		callee.site = at
+		if callee.site = at; last {
+			f.clear()
+		}
 		return f.in.invoke(callee, a, len(args))
 	}}
 }

@@ -64,7 +64,7 @@ func (c *compiler) arity(forms []Value) *arity {
 		}
 		a.params, a.variadic, params = i, true, slices.Delete(params, i, i+1)
 	}
-	var self target
+	self := target{returns: true}
 	var patterns, wholes []Value
 	for _, param := range params {
 		whole := c.nameFor(param)

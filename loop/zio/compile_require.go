@@ -63,7 +63,7 @@ func (c *compiler) requireForm(args []Value, _ *target) expr {
 			in.satisfy(m, need)
 		}
 		return nil
-	}, nil)
+	}, nil, nil)
 }
 
 func (in *Interp) satisfy(m *module, need requirement) {
@@ -107,5 +107,5 @@ func (c *compiler) nsForm(args []Value, _ *target) expr {
 
 func (c *compiler) loadForm(args []Value, _ *target) expr {
 	m := c.module
-	return c.directCall(func(in *Interp, a []Value) Value { return in.loadInto(m, in.asText(a[0])) }, c.compileAll(args))
+	return c.directCall(func(in *Interp, a []Value) Value { return in.loadInto(m, in.asText(a[0])) }, c.compileAll(args), nil)
 }

@@ -154,9 +154,9 @@ func (c *compiler) letForm(args []Value, tail *target) expr {
 	return expr{run: assigning(steps, c.body(args[1:], tail).run)}
 }
 
-func (c *compiler) loopForm(args []Value, _ *target) expr {
+func (c *compiler) loopForm(args []Value, tail *target) expr {
 	var start []assignment
-	var loop target
+	loop := target{returns: tail != nil && tail.returns}
 	var patterns, wholes []Value
 	for pairs := c.bindings(args[0]); len(pairs) > 0; pairs = pairs[2:] {
 		whole := c.nameFor(pairs[0])

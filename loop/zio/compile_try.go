@@ -1,7 +1,7 @@
 package zio
 
 func (c *compiler) newForm(args []Value, _ *target) expr {
-	return c.call(c.variable(c.plainName(args[0])+".").run, args[1:])
+	return c.call(c.variable(c.plainName(args[0])+".").run, args[1:], nil)
 }
 
 type catchClause struct {

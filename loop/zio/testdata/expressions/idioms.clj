@@ -1,0 +1,82 @@
+(apply str (reverse "stressed")) ;=> "desserts"
+(= (seq "level") (reverse "level")) ;=> true
+(count (filter #{\a \e \i \o \u} "education")) ;=> 5
+(->> (range 1 1000) (filter #(or (zero? (mod % 3)) (zero? (mod % 5)))) (apply +)) ;=> 233168
+(map first (take 8 (iterate (fn [[a b]] [b (+ a b)]) [0 1]))) ;=> (0 1 1 2 3 5 8 13)
+(loop [a 1071 b 462] (if (zero? b) a (recur b (mod a b)))) ;=> 21
+(reduce (fn [n d] (+ (* 10 n) d)) [4 0 9]) ;=> 409
+(map #(Character/digit % 10) (str 9075)) ;=> (9 0 7 5)
+(into {} (for [[k v] {:a 1 :b 2} :when (odd? v)] [k (- v)])) ;=> {:a -1}
+(into (sorted-map) (frequencies "mississippi")) ;=> {\i 4, \m 1, \p 2, \s 4}
+(sort-by val > {:a 1 :b 3 :c 2}) ;=> ([:b 3] [:c 2] [:a 1])
+(key (apply max-key val (frequencies [1 2 2 3]))) ;=> 2
+(map (fn [[a b]] (- b a)) (partition 2 1 [1 4 9 16])) ;=> (3 5 7)
+(apply <= [1 2 2 5]) ;=> true
+(apply max (reductions #(max %2 (+ %1 %2)) [-2 1 -3 4 -1 2 1 -5])) ;=> 6
+(str/join " " (map str/capitalize (str/split "the old grey mare" #" "))) ;=> "The Old Grey Mare"
+(str/replace "snake_case_name" #"_(\w)" #(str/upper-case (second %))) ;=> "snakeCaseName"
+(keep-indexed (fn [i x] (when (= x :x) i)) [:x :o :x]) ;=> (0 2)
+(reduce #(update %1 (count %2) (fnil conj []) %2) {} ["a" "bb" "c"]) ;=> {1 ["a" "c"], 2 ["bb"]}
+(apply merge-with + [{:a 1} {:a 2 :b 1}]) ;=> {:a 3, :b 1}
+(letfn [(deep [a b] (if (map? a) (merge-with deep a b) b))] (deep {:a {:b 1 :c 2}} {:a {:b 3}})) ;=> {:a {:b 3, :c 2}}
+(for [a (range 1 15) b (range a 15) c (range b 15) :when (= (* c c) (+ (* a a) (* b b)))] [a b c]) ;=> ([3 4 5] [5 12 13] [6 8 10])
+(let [v [1 2 3 4]] (into (subvec v 1) (subvec v 0 1))) ;=> [2 3 4 1]
+(let [v [:a :b :c]] (assoc v 0 (v 2) 2 (v 0))) ;=> [:c :b :a]
+(take 4 (drop 2 (cycle "abc"))) ;=> (\c \a \b \c)
+(map (juxt quot rem) [17 -17] [5 5]) ;=> ([3 2] [-3 -2])
+(mapv (comp keyword str/lower-case) ["A" "B"]) ;=> [:a :b]
+(some #(when (> (:age %) 5) (:name %)) [{:name "Pip" :age 3} {:name "Bo" :age 9}]) ;=> "Bo"
+(every? true? (map = [1 2] [1 2])) ;=> true
+(remove nil? (map {:a 1} [:a :b])) ;=> (1)
+(remove str/blank? (str/split-lines "a\n \nb")) ;=> ("a" "b")
+(zipmap "abc" (iterate inc 1)) ;=> {\a 1, \b 2, \c 3}
+(apply hash-map [:a 1]) ;=> {:a 1}
+(apply concat {:a 1 :b 2}) ;=> (:a 1 :b 2)
+(apply assoc {} (interleave [:a :b] [1 2])) ;=> {:a 1, :b 2}
+(flatten (seq {:a [1 2]})) ;=> (:a 1 2)
+(vec (sort (set "banana"))) ;=> [\a \b \n]
+(Math/round (* 100 (/ 2.0 3))) ;=> 67
+(/ (Math/round (* 3.14159 100)) 100.0) ;=> 3.14
+(int (Math/ceil (/ 7 2.0))) ;=> 4
+(long (Math/pow 2 40)) ;=> 1099511627776
+(Math/pow 10 -3) ;=> 0.001
+(let [r (long (Math/sqrt 144))] (= 144 (* r r))) ;=> true
+(int (/ 7 2)) ;=> 3
+(double (/ 1 3)) ;=> 0.3333333333333333
+(take-while #(<= (* % %) 30) (iterate inc 2)) ;=> (2 3 4 5)
+(count (str (reduce * (range 1 16)))) ;=> 13
+(str/join "\n" (map #(apply str (repeat % \*)) [1 2])) ;=> "*\n**"
+(with-out-str (println "a" ["b" {:c "d"}] \e nil 1.0)) ;=> "a [b {:c d}] e nil 1.0\n"
+(with-out-str (prn "a" ["b"] \e)) ;=> "\"a\" [\"b\"] \\e\n"
+(str (seq [1 2]) (range 2) (list)) ;=> "(1 2)(0 1)()"
+(let [{:keys [xs]} {:xs [1 2]} [x] xs] x) ;=> 1
+(map (fn [{:keys [a] :as m}] (assoc m :b (inc a))) [{:a 1}]) ;=> ({:a 1, :b 2})
+(let [[_ user host] (re-find #"(\w+)@(\w+)" "to: mare@barn")] {:user user :host host}) ;=> {:user "mare", :host "barn"}
+(let [[& {:keys [a]}] [:a 1]] a) ;=> 1
+(let [[a & [b & c]] [1 2 3]] [a b c]) ;=> [1 2 (3)]
+(let [{:keys [a]} nil] a) ;=> nil
+(let [{:keys [a b] :or {b (inc 1)}} '(:a 1)] [a b]) ;=> [1 2]
+(let [x 1] (let [f (fn [] (fn [] x))] ((f)))) ;=> 1
+(let [make (fn [] (let [n (atom 0)] #(swap! n inc))) a (make) b (make)] (a) [(a) (b)]) ;=> [2 1]
+(((fn [f] (f f)) (fn [f] (fn [n] (if (< n 2) 1 (* n ((f f) (dec n))))))) 5) ;=> 120
+(do (defn count-all [xs] (count xs)) (let [count 5] (count-all [count]))) ;=> 1
+(do (defn total [xs] (if (seq xs) (+ (first xs) (total (rest xs))) 0)) (total (range 1000))) ;=> 499500
+(let [ns [1 2] load 3 name "n"] [ns load name]) ;=> [[1 2] 3 "n"]
+(let [x 3 y 0] (try (quot x y) (catch Exception _ :undefined))) ;=> :undefined
+(loop [i 0 out []] (if (< i 3) (recur (inc i) (conj out (try (/ 6 i) (catch Exception _ nil)))) out)) ;=> [nil 6 3]
+(try (doall (map #(/ 1 %) [0])) (catch ArithmeticException _ :caught)) ;=> :caught
+(try (try (throw (ex-info "a" {:n 1})) (catch Exception e (throw e))) (catch Exception e (ex-data e))) ;=> {:n 1}
+(case (mod 7 3) (0 2) :no 1 :yes) ;=> :yes
+(case \a \a 1 2) ;=> 1
+(case true true :t false :f) ;=> :t
+(case 'x (x y) 1 2) ;=> 1
+(sort-by (comp - count) (vals (group-by even? (range 5)))) ;=> ([0 2 4] [1 3])
+(map count (partition-all 3 "abcdefgh")) ;=> (3 3 2)
+(reduce (fn [[lo hi] x] [(min lo x) (max hi x)]) [##Inf ##-Inf] [3 1 2]) ;=> [1 3]
+(max 1 1.0) ;=> 1.0
+(last (take 20 (filter (fn [n] (not-any? #(zero? (rem n %)) (range 2 n))) (drop 2 (range))))) ;=> 71
+(nth [1 2 3] (/ 4 2)) ;=> 3
+(first (sort-by :p [{:p 2.5} {:p 1}])) ;=> {:p 1}
+(let [q (conj [] 1 2 3)] [(first q) (vec (rest q))]) ;=> [1 [2 3]]
+(filter (comp #{:a} :type) [{:type :a} {:type :b}]) ;=> ({:type :a})
+(map #(format "%02d:%02d" (quot % 60) (rem % 60)) [5 125]) ;=> ("00:05" "02:05")
