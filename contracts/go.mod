@@ -1,3 +1,3 @@
 module github.com/halter-run/halter/contracts
 
-go 1.26.0
+go 1.26.6

@@ -1,0 +1,47 @@
+package journal
+
+import (
+	"sync"
+
+	"github.com/halter-run/halter/contracts"
+)
+
+// changes tells watchers in this process of commits to a run.
+type changes struct {
+	mu       sync.Mutex
+	watchers map[contracts.RunID]map[chan<- struct{}]struct{}
+}
+
+// Watch sends on wake, if there is room, whenever this process commits to the
+// run. Commits by other processes have to be polled for.
+func (s *Store) Watch(id contracts.RunID, wake chan<- struct{}) (stop func()) {
+	c := &s.changes
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.watchers == nil {
+		c.watchers = map[contracts.RunID]map[chan<- struct{}]struct{}{}
+	}
+	if c.watchers[id] == nil {
+		c.watchers[id] = map[chan<- struct{}]struct{}{}
+	}
+	c.watchers[id][wake] = struct{}{}
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if delete(c.watchers[id], wake); len(c.watchers[id]) == 0 {
+			delete(c.watchers, id)
+		}
+	}
+}
+
+// Wake wakes the run's watchers.
+func (s *Store) Wake(id contracts.RunID) {
+	s.changes.mu.Lock()
+	defer s.changes.mu.Unlock()
+	for wake := range s.changes.watchers[id] {
+		select {
+		case wake <- struct{}{}:
+		default:
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package journal
+
+import (
+	"errors"
+	"time"
+
+	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/event"
+)
+
+var (
+	// ErrFenced means that another worker has claimed the run since this lease was taken.
+	ErrFenced = errors.New("another worker has taken the run over")
+	// ErrHeld means that a live worker holds the run's lease.
+	ErrHeld = Conflictf("another process is working on the run")
+)
+
+// Lease is a worker's right to write to a run. Each claim starts a new epoch,
+// and a write under an older one changes nothing.
+type Lease struct {
+	Run contracts.RunID
+	// Status is the run's from before the claim.
+	Status event.Status
+	// Cancelling is true if a cancellation was already waiting.
+	Cancelling bool
+
+	number int64
+	epoch  int64
+	root   contracts.RunID
+	scope  string
+	head   head
+}
+
+// Claim takes a run's lease for owner, if it is free, has expired or belongs to
+// a worker for which dead returns true. An unfinished run becomes running.
+func (s *Store) Claim(id contracts.RunID, owner string, term time.Duration, dead func(owner string) bool) (*Lease, error) {
+	l := &Lease{Run: id}
+	err := s.writer.do(committed, func(tx *statements) error {
+		var holder string
+		var until int64
+		err := tx.row(`SELECT number, epoch + 1, root, scope, status, cancelling, head_seq, head_hash, coalesce(owner, ''), lease_until FROM runs WHERE id = $1`, id).
+			Scan(&l.number, &l.epoch, &l.root, &l.scope, &l.Status, &l.Cancelling, &l.head.seq, &l.head.hash, &holder, &until)
+		if err != nil {
+			return missing(err, "run", string(id))
+		}
+		now := time.Now()
+		if holder != "" && until > now.UnixMilli() && !dead(holder) {
+			return ErrHeld
+		}
+		status := event.Running
+		if l.Status.Final() {
+			status = l.Status
+		}
+		return tx.exec(`UPDATE runs SET owner = $2, epoch = $3, lease_until = $4, status = $5, sealed = FALSE, held_cost = 0, held_tokens = 0 WHERE number = $1`,
+			l.number, owner, l.epoch, now.Add(term).UnixMilli(), status)
+	})
+	return l, err
+}
+
+// Renew extends all of owner's leases and returns the runs that it still holds.
+func (s *Store) Renew(owner string, term time.Duration) (held []contracts.RunID, err error) {
+	err = s.writer.do(committed, func(tx *statements) (err error) {
+		held, err = collect(tx, column[contracts.RunID], `UPDATE runs SET lease_until = $2 WHERE owner = $1 RETURNING id`,
+			owner, time.Now().Add(term).UnixMilli())
+		return err
+	})
+	return held, err
+}
+
+// Release gives a lease up and ends its epoch. An unfinished run becomes
+// waiting if it has a gate pending, and queued if not.
+func (s *Store) Release(l *Lease) error {
+	defer s.Wake(l.Run)
+	return s.writer.do(committed, func(tx *statements) error {
+		released, err := tx.change(`
+			UPDATE runs SET owner = NULL, epoch = epoch + 1, status = CASE status WHEN 'running' THEN 'waiting' ELSE status END
+			WHERE number = $1 AND epoch = $2`, l.number, l.epoch)
+		if !released {
+			return err
+		}
+		return queueUnblocked(tx, l.root)
+	})
+}
+
+// MarkDamaged fails a run whose chain cannot be added to.
+func (s *Store) MarkDamaged(l *Lease, damage *DamagedError) error {
+	ended := &event.Ended{Status: event.Failed}
+	ended.Failure = contracts.Failf(contracts.JournalDamaged, "%v", damage)
+	return s.writer.do(synced, func(tx *statements) error {
+		if err := fence(tx, l); err != nil {
+			return err
+		}
+		return end(tx, l, ended)
+	})
+}
+
+// CheckLease returns ErrFenced if the run has been claimed again since.
+func (s *Store) CheckLease(l *Lease) error { return fence(s.reads, l) }
+
+// touch is the smallest fenced write.
+func (l *Lease) touch(tx *statements) error {
+	if err := fence(tx, l); err != nil {
+		return err
+	}
+	return tx.exec(`UPDATE runs SET lease_until = lease_until + 1 WHERE number = $1`, l.number)
+}
+
+func fence(tx *statements, l *Lease) error {
+	var current bool
+	if err := tx.row(`SELECT EXISTS (SELECT 1 FROM runs WHERE number = $1 AND epoch = $2)`, l.number, l.epoch).Scan(&current); err != nil || current {
+		return err
+	}
+	return ErrFenced
+}
+
+// RequestCancel asks whoever holds or next claims an unfinished run to cancel it.
+func (s *Store) RequestCancel(id contracts.RunID) error {
+	return s.writer.do(synced, func(tx *statements) error {
+		return tx.exec(`UPDATE runs SET cancelling = TRUE WHERE id = $1 AND status IN ('queued', 'running', 'waiting')`, id)
+	})
+}
+
+// Cancelling returns the runs that owner holds and should cancel.
+func (s *Store) Cancelling(owner string) ([]contracts.RunID, error) {
+	return collect(s.reads, column[contracts.RunID], `SELECT id FROM runs WHERE owner = $1 AND cancelling AND status = 'running'`, owner)
+}

@@ -1,0 +1,91 @@
+package journal
+
+import (
+	"context"
+	"database/sql"
+	"sync"
+)
+
+// statements runs queries on the readers' pool or the writer's connection,
+// preparing each one once.
+type statements struct {
+	prepare  func(context.Context, string) (*sql.Stmt, error)
+	prepared sync.Map // query to *sql.Stmt
+}
+
+func (s *statements) statement(query string) (*sql.Stmt, error) {
+	if stmt, ok := s.prepared.Load(query); ok {
+		return stmt.(*sql.Stmt), nil
+	}
+	stmt, err := s.prepare(context.Background(), query)
+	if err == nil {
+		s.prepared.Store(query, stmt)
+	}
+	return stmt, err
+}
+
+func (s *statements) close() {
+	for _, stmt := range s.prepared.Range {
+		_ = stmt.(*sql.Stmt).Close()
+	}
+}
+
+// change runs a statement and reports whether it touched a row.
+func (s *statements) change(query string, args ...any) (bool, error) {
+	stmt, err := s.statement(query)
+	if err != nil {
+		return false, err
+	}
+	result, err := stmt.Exec(args...)
+	if err != nil {
+		return false, err
+	}
+	n, err := result.RowsAffected()
+	return n > 0, err
+}
+
+func (s *statements) exec(query string, args ...any) error {
+	_, err := s.change(query, args...)
+	return err
+}
+
+type scanner interface {
+	Scan(into ...any) error
+}
+
+type failedRow struct{ err error }
+
+func (r failedRow) Scan(...any) error { return r.err }
+
+func (s *statements) row(query string, args ...any) scanner {
+	stmt, err := s.statement(query)
+	if err != nil {
+		return failedRow{err}
+	}
+	return stmt.QueryRow(args...)
+}
+
+// collect runs a query and scans each of its rows.
+func collect[T any](s *statements, scan func(scanner, *T) error, query string, args ...any) ([]T, error) {
+	stmt, err := s.statement(query)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := stmt.Query(args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		var one T
+		if err := scan(rows, &one); err != nil {
+			return nil, err
+		}
+		all = append(all, one)
+	}
+	return all, rows.Err()
+}
+
+// column scans a row of one value.
+func column[T any](row scanner, into *T) error { return row.Scan(into) }
