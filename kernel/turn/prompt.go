@@ -1,0 +1,80 @@
+package turn
+
+import (
+	"encoding/json"
+
+	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/event"
+)
+
+// Preamble is what stands before the transcript in a prompt.
+type Preamble struct {
+	System string
+	Tools  []contracts.ToolSpec
+	// Bytes is the size of both.
+	Bytes int
+
+	digests event.Preamble
+	tools   []byte
+}
+
+// NewPreamble returns a preamble, with any secrets taken out of the system prompt.
+func (r *Run) NewPreamble(system string, tools []contracts.ToolSpec) (*Preamble, error) {
+	encoded, err := json.Marshal(tools)
+	if err != nil {
+		return nil, err
+	}
+	if clean := r.Clean(string(encoded)); clean != string(encoded) {
+		return decodePreamble([]byte(r.Clean(system)), []byte(clean))
+	}
+	return newPreamble(r.Clean(system), tools, encoded), nil
+}
+
+func newPreamble(system string, tools []contracts.ToolSpec, encoded []byte) *Preamble {
+	return &Preamble{
+		System: system, Tools: tools, Bytes: len(system) + len(encoded), tools: encoded,
+		digests: event.Preamble{System: event.DigestOf([]byte(system)), Tools: event.DigestOf(encoded)},
+	}
+}
+
+func decodePreamble(system, encoded []byte) (*Preamble, error) {
+	var tools []contracts.ToolSpec
+	err := json.Unmarshal(encoded, &tools)
+	return newPreamble(string(system), tools, encoded), err
+}
+
+// SetPrompt fixes the next prompt as p and the transcript as it stands. The
+// journal gets p only if it differs from the last.
+func (r *Run) SetPrompt(p *Preamble) contracts.Ref {
+	if r.preamble = p; r.transcript.preamble != p.digests {
+		r.log.Keep([]byte(p.System))
+		r.log.Keep(p.tools)
+		r.record(event.Event{Preamble: &p.digests})
+	}
+	return r.promptRef()
+}
+
+// promptRef changes whenever the prompt would.
+func (r *Run) promptRef() contracts.Ref { return r.ref(r.transcript.changed) + ".prompt" }
+
+// Prompt returns the preamble of the prompt that ref names, which must still be the next one.
+func (r *Run) Prompt(ref contracts.Ref) (*Preamble, error) {
+	digests := r.transcript.preamble
+	if ref != r.promptRef() || digests.System == "" {
+		return nil, r.forged(ref, "the current prompt")
+	}
+	if r.preamble != nil {
+		return r.preamble, nil
+	}
+	// The prompt was built before the run was resumed.
+	system, err := r.kernel.store.Content(r.ID, digests.System)
+	if err != nil {
+		return nil, err
+	}
+	tools, err := r.kernel.store.Content(r.ID, digests.Tools)
+	if err != nil {
+		return nil, err
+	}
+	r.preamble, err = decodePreamble(system, tools)
+	return r.preamble, err
+}

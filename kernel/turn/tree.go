@@ -1,0 +1,98 @@
+package turn
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/authority"
+	"github.com/halter-run/halter/kernel/egress"
+	"github.com/halter-run/halter/kernel/event"
+	"github.com/halter-run/halter/kernel/grant"
+	"github.com/halter-run/halter/kernel/sandbox"
+	"github.com/halter-run/halter/kernel/secret"
+)
+
+// Tree is what a root run shares with all its descendants.
+type Tree struct {
+	Authority *authority.Authority
+	Secrets   []secret.Secret
+	// Sandbox is nil without a workspace.
+	Sandbox *sandbox.Sandbox
+	// Mutating has room for one: the call that may be changing something.
+	Mutating chan struct{}
+
+	root      contracts.RunID
+	admitting sync.Mutex
+	redactor  *secret.Redactor
+	meter     meter
+}
+
+func (k *Kernel) plant(root *Run) (*Tree, error) {
+	row, err := k.store.Run(root.ID)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tree{
+		Authority: authority.New(k.store, k.config.Grants, root.ID, root.Spec.Grants),
+		Mutating:  make(chan struct{}, 1),
+		root:      root.ID,
+	}
+	t.meter.limits, t.meter.turns, t.meter.spent = root.limits, row.Usage.ModelCalls, row.Usage.Amount()
+	if t.Secrets, t.redactor, err = k.secrets(); err != nil || root.Spec.Workspace == nil {
+		return t, err
+	}
+
+	config := k.sandboxConfig(root.Spec)
+	rules := t.Authority.Rules()
+	if slices.ContainsFunc(rules, func(rule grant.Rule) bool { return rule.Action == grant.Allow && rule.Host != "" }) {
+		config.Proxy = egress.Proxy(t.Egress(grant.Proxy))
+		config.Forward = egress.Loopback(rules, time.Now())
+	}
+	t.Sandbox = sandbox.New(config)
+	return t, nil
+}
+
+// Egress returns the network policy for a tool's own connections.
+func (t *Tree) Egress(tool string) egress.Policy {
+	return egress.Policy{Secrets: t.Secrets, Decide: func(host string) grant.Decision {
+		req := grant.Request{Tool: tool, Asks: true}
+		req.Host = host
+		return t.Authority.Use(req)
+	}}
+}
+
+func (k *Kernel) sandboxConfig(spec event.Spec) sandbox.Config {
+	w, defaults := spec.Workspace, k.config.Sandbox
+	config := sandbox.Config{
+		Workspace: w.Dir,
+		StageDir:  k.stageDir(spec.Thread),
+		CacheDir:  filepath.Join(k.config.CacheDir, "workspaces", fileName(spec.Scope+"\x00"+w.Dir)),
+		State:     append([]string{k.config.StateDir, k.config.CacheDir}, k.config.Private...),
+		Isolation: cmp.Or(sandbox.Isolation(w.Isolation), defaults.Isolation),
+		Limits:    defaults.Limits,
+		Environ:   k.config.Environ,
+		Read:      slices.Concat(defaults.Read, w.Read),
+		Hide:      defaults.Hide,
+	}
+	for _, name := range slices.Concat(defaults.Env, w.Env) {
+		if entry := k.variable(name); entry != "" {
+			config.Env = append(config.Env, entry)
+		}
+	}
+	return config
+}
+
+// variable returns the host's NAME=value entry, or "".
+func (k *Kernel) variable(name string) string {
+	for _, entry := range slices.Backward(k.config.Environ) {
+		if key, _, _ := strings.Cut(entry, "="); key == name {
+			return entry
+		}
+	}
+	return ""
+}
