@@ -1,0 +1,139 @@
+package loophost
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/event"
+	"github.com/halter-run/halter/kernel/feed"
+	"github.com/halter-run/halter/kernel/turn"
+	"github.com/halter-run/halter/loop/loop-host/gateway"
+)
+
+// conversation is a run's calls to one model.
+type conversation struct {
+	route *gateway.Route
+	*gateway.Conversation
+}
+
+// model returns the run's model for route 0, and its fallbacks after that.
+func (b *Base) model(route int) (string, error) {
+	models := b.run.Spec.Models
+	switch {
+	case route == 0:
+		return models.Main, nil
+	case route < 0 || route > len(models.Fallbacks):
+		return "", contracts.Failf(contracts.LoopError, "the loop asked for route %d, and the run has %d fallbacks", route, len(models.Fallbacks))
+	}
+	return models.Fallbacks[route-1], nil
+}
+
+func (b *Base) conversationOn(route int) (*conversation, error) {
+	model, err := b.model(route)
+	if err != nil {
+		return nil, err
+	}
+	if b.conversations[model] == nil {
+		if b.conversations[model], err = b.newConversation(model); err != nil {
+			return nil, err
+		}
+	}
+	return b.conversations[model], nil
+}
+
+func (b *Base) newConversation(model string) (*conversation, error) {
+	route, err := b.factory.Gateway.Route(model)
+	if err != nil {
+		return nil, err
+	}
+	return &conversation{route, route.Conversation()}, nil
+}
+
+func (b *Base) limits(c *conversation) (gateway.Limits, error) {
+	limits, err := c.route.Limits(b.run.Context())
+	return limits, asFailure(err)
+}
+
+func (b *Base) measure() (contracts.Context, error) {
+	c, err := b.conversationOn(b.route)
+	if err != nil {
+		return contracts.Context{}, err
+	}
+	limits, err := b.limits(c)
+	if err != nil {
+		return contracts.Context{}, err
+	}
+	preamble, err := b.surface.preamble(b.surface.requested)
+	if err != nil {
+		return contracts.Context{}, err
+	}
+	return contracts.Context{Window: limits.Window, Used: b.run.PromptSize(preamble.Bytes).Likely, TurnsLeft: b.run.TurnsLeft()}, nil
+}
+
+func (b *Base) callModel(request contracts.ModelRequest) (contracts.Reply, error) {
+	preamble, err := b.run.Prompt(request.Prompt)
+	if err != nil {
+		return contracts.Reply{}, err
+	}
+	c, err := b.conversationOn(request.Route)
+	if err != nil {
+		return contracts.Reply{}, err
+	}
+	if request.Route != b.route {
+		b.route = request.Route
+		b.run.Show(feed.Note, "falling back to "+c.route.ID())
+	}
+	call, response, err := b.send(c, b.run.PromptSize(preamble.Bytes), true, gateway.Request{
+		System: preamble.System, Tools: preamble.Tools, Messages: b.run.Transcript(),
+		Effort: b.run.Spec.Models.Effort, Ordinal: b.run.Replies(),
+	})
+	lastRoute := request.Route == len(b.run.Spec.Models.Fallbacks)
+	if failure, ok := errors.AsType[*gateway.Error](err); ok && failure.RetryAfter > 0 && lastRoute {
+		until := time.Now().Add(failure.RetryAfter)
+		reason := fmt.Sprintf("%s; resume the run after %s", failure.Message, until.Format(time.DateTime))
+		return contracts.Reply{}, b.run.ParkAt(event.Gate{Kind: event.TimeGate, Until: until, Reason: reason})
+	}
+	if err != nil {
+		return contracts.Reply{}, asFailure(err)
+	}
+	reply := call.End(response.Tokens, response.Tokens.Input-response.PromptTokens, response.Message)
+	reply.Truncated = response.Truncated
+	return reply, nil
+}
+
+// send reserves a model call and makes it. Unless it fails, the caller ends the call.
+func (b *Base) send(c *conversation, size turn.Size, showText bool, request gateway.Request) (*turn.ModelCall, gateway.Response, error) {
+	limits, err := b.limits(c)
+	if err != nil {
+		return nil, gateway.Response{}, err
+	}
+	call, err := b.run.BeginModelCall(turn.Quote{Model: c.route.ID(), Prices: c.route.Prices(), Prompt: size, MaxOutput: limits.MaxOutput})
+	if err != nil {
+		return nil, gateway.Response{}, err
+	}
+	request.MaxOutput = call.MaxOutput
+	listener := gateway.Listener{Retrying: func(reason string, wait time.Duration) {
+		b.run.Show(feed.Note, fmt.Sprintf("%s; trying again in %v", reason, wait.Round(100*time.Millisecond)))
+	}}
+	if showText {
+		listener.Text, listener.Retract = call.ShowText, call.Retract
+	}
+
+	response, err := c.Send(b.run.Context(), request, listener)
+	if _, reported := errors.AsType[*gateway.Error](err); reported {
+		call.End(response.Tokens, 0, nil)
+	} else if err != nil {
+		call.Lose()
+	}
+	return call, response, err
+}
+
+// asFailure makes a provider's error part of the run's history.
+func asFailure(err error) error {
+	if failure, ok := errors.AsType[*gateway.Error](err); ok {
+		return &contracts.Failure{Kind: failure.Kind, Message: failure.Message}
+	}
+	return err
+}

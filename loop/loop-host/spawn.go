@@ -1,0 +1,65 @@
+package loophost
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/capability"
+	"github.com/halter-run/halter/kernel/tool"
+	"github.com/halter-run/halter/kernel/turn"
+	"github.com/halter-run/halter/loop/loop-host/skills"
+)
+
+// SpawnTool is the name of the tool that runs a subagent.
+const SpawnTool = "spawn"
+
+// ReservedTools returns the names that Halter's own tools have.
+func ReservedTools() []string {
+	return append(capability.WorkspaceTools(), "fetch", SpawnTool, capability.ReadResultName, skillToolName, searchTools, describeTool)
+}
+
+type spawnArguments struct {
+	Task  string `json:"task"`
+	Agent string `json:"agent,omitempty"`
+}
+
+func (b *Base) spawnTool(spawn Spawner) tool.Tool {
+	return tool.Typed(SpawnTool, render("spawn", b.library.agents), tool.Delegating,
+		func(ctx context.Context, call tool.Call, in spawnArguments) (tool.Result, error) {
+			child, err := b.child(in)
+			if err != nil {
+				return tool.Result{}, contracts.Failf(contracts.InvalidCall, "%v", err)
+			}
+			return spawn(ctx, call.Key, child)
+		})
+}
+
+// child gives an agent those of its tools that its parent has, so that authority only narrows.
+func (b *Base) child(in spawnArguments) (turn.Child, error) {
+	spec := &b.run.Spec
+	child := turn.Child{Task: in.Task, System: spec.System, Tools: spec.Tools}
+	if in.Agent == "" {
+		return child, nil
+	}
+	agent, err := skills.Find(b.library.agents, "agent", in.Agent)
+	if err != nil {
+		return child, err
+	}
+	// A script is a file on the host, which a project must not be able to have read.
+	if isScript(agent.Model) && !isScript(spec.Models.Main) {
+		return child, contracts.Failf(contracts.InvalidCall, "the agent %s has a scripted model, which only a scripted run may use", agent.Name)
+	}
+	child.Agent, child.System, child.Model = agent.Name, agent.Body, agent.Model
+	if agent.Tools != nil {
+		kit := b.kit.Narrow(agent.Tools)
+		child.Tools = names(slices.Concat(kit.Builtin, kit.Functions, kit.Remote))
+		if capability.Selects(agent.Tools, SpawnTool) {
+			child.Tools = append(child.Tools, SpawnTool)
+		}
+	}
+	return child, nil
+}
+
+func isScript(model string) bool { return strings.HasPrefix(model, "script/") }
