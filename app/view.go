@@ -1,0 +1,147 @@
+package halter
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/event"
+	"github.com/halter-run/halter/kernel/grant"
+	"github.com/halter-run/halter/kernel/journal"
+	"github.com/halter-run/halter/kernel/tool"
+)
+
+// Status is where a run stands.
+type Status = event.Status
+
+// The statuses.
+const (
+	Queued    = event.Queued
+	Running   = event.Running
+	Waiting   = event.Waiting
+	Completed = event.Completed
+	Failed    = event.Failed
+	Cancelled = event.Cancelled
+)
+
+// Change is a path that a run added, modified or deleted.
+type Change = contracts.Change
+
+// Run is a run at one moment. Its JSON form is what the halter command prints.
+type Run struct {
+	ID     string `json:"id"`
+	Thread string `json:"thread"`
+	Status Status `json:"status"`
+	// Interrupted marks a running run whose process has died. Resume it.
+	Interrupted bool `json:"interrupted,omitempty"`
+
+	Answer string `json:"answer"`
+	// Result is the value of a run with a schema, or of a Zio loop.
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  *RunError       `json:"error,omitempty"`
+	// Gates and Usage cover the run's children.
+	Gates []Gate `json:"gates"`
+	Usage Usage  `json:"usage"`
+
+	Changes []Change `json:"changes"`
+	Applied bool     `json:"applied"`
+	// Stage is what became of the changes: "staged", "applied", "discarded" or "undone".
+	Stage string `json:"stage,omitempty"`
+	// Isolation is the tier that its commands ran in, if it ran any.
+	Isolation string `json:"isolation,omitempty"`
+
+	// Title is the start of the task.
+	Title     string    `json:"title"`
+	Model     string    `json:"model"`
+	Loop      string    `json:"loop"`
+	Dir       string    `json:"dir,omitempty"`
+	Scope     string    `json:"scope,omitempty"`
+	Parent    string    `json:"parent,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// RunError is why a run failed.
+type RunError struct {
+	Kind    contracts.FailureKind `json:"kind"`
+	Message string                `json:"message"`
+}
+
+func (e *RunError) Error() string { return e.Message }
+
+// Usage is what a run has consumed.
+type Usage struct {
+	ModelCalls   int `json:"model_calls"`
+	ToolCalls    int `json:"tool_calls"`
+	InputTokens  int `json:"input_tokens"`
+	OutputTokens int `json:"output_tokens"`
+	// CostUSD is nil if a model's price is unknown.
+	CostUSD *float64 `json:"cost_usd"`
+}
+
+// Gate is something that a run waits for.
+type Gate struct {
+	ID string `json:"id"`
+	// Kind is "approval", "budget" or "time". Only an approval has a tool and arguments.
+	Kind      event.GateKind  `json:"kind"`
+	Run       string          `json:"run"`
+	Reason    string          `json:"reason"`
+	Tool      string          `json:"tool,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Until     time.Time       `json:"until,omitzero"`
+
+	target tool.Target
+}
+
+// Always returns the narrowest grant that covers the gate's call.
+func (g Gate) Always() Grant { return grant.Narrowest(grant.Request{Tool: g.Tool, Target: g.target}) }
+
+func gateView(run contracts.RunID, g *event.Gate) Gate {
+	return Gate{
+		ID: g.ID, Kind: g.Kind, Run: string(run), Reason: g.Reason, Tool: g.Tool, Arguments: g.Arguments, Until: g.Until,
+		target: tool.Target{Host: g.Host, Path: g.Path},
+	}
+}
+
+func errorView(f *contracts.Failure) *RunError {
+	if f == nil {
+		return nil
+	}
+	return &RunError{Kind: f.Kind, Message: f.Message}
+}
+
+func usageView(u event.Usage) Usage {
+	view := Usage{ModelCalls: u.ModelCalls, ToolCalls: u.ToolCalls, InputTokens: u.InputTokens, OutputTokens: u.OutputTokens}
+	if u.Unpriced == 0 {
+		view.CostUSD = new(u.Cost.USD())
+	}
+	return view
+}
+
+func (rt *Runtime) view(r journal.Run, err error) (Run, error) {
+	if err != nil {
+		return Run{}, err
+	}
+	o := r.Outcome
+	run := Run{
+		ID: string(r.ID), Thread: string(r.Thread), Status: r.Status, Interrupted: rt.supervisor.Abandoned(r),
+		Answer: o.Answer, Result: o.Result, Error: errorView(o.Failure), Gates: []Gate{}, Usage: usageView(r.Usage),
+		Changes: append([]Change{}, o.Changes...), Applied: o.Fate == event.Applied, Stage: string(o.Fate), Isolation: o.Isolation,
+		Title: r.Title, Model: r.Model, Loop: r.Loop, Dir: r.Dir, Scope: r.Scope, Parent: string(r.Parent), CreatedAt: r.CreatedAt,
+	}
+	if r.Status.Final() {
+		return run, nil
+	}
+	gates, err := rt.store.PendingGates(r.ID)
+	for _, g := range gates {
+		run.Gates = append(run.Gates, gateView(g.Run, &g.Gate))
+	}
+	return run, err
+}
+
+func (rt *Runtime) views(rows []journal.Run, err error) ([]Run, error) {
+	runs := make([]Run, len(rows))
+	for i, row := range rows {
+		runs[i], err = rt.view(row, err)
+	}
+	return runs, err
+}
