@@ -1,0 +1,33 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
+PACKAGES = $(shell go list -m -f '{{.Dir}}/...')
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+BUILD_FLAGS = -ldflags '-X main.version=$(VERSION)'
+
+export CGO_ENABLED := 0
+
+.PHONY: build install demo test lint layers layers-diff conformance
+
+build:
+	go build $(BUILD_FLAGS) -o bin/halter ./app/cmd/halter
+
+install:
+	go install $(BUILD_FLAGS) ./app/cmd/halter
+
+demo: build
+	@sh tools/demo/run.sh
+
+test:
+	go test work
+
+lint: $(GOLANGCI_LINT)
+	$(GOLANGCI_LINT) run $(PACKAGES)
+
+$(GOLANGCI_LINT):
+	GOWORK=off GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	mv bin/golangci-lint $@
+
+# Checks against outside data and programs; each is skipped where those are missing.
+conformance:
+	$(if $(DATA),,$(error name the data folder: make conformance DATA=FOLDER))
+	HALTER_CONFORMANCE_DATA=$(abspath $(DATA)) go test -count=1 -v ./tools/conformance/... ./tools/zioconformance/...
