@@ -77,6 +77,18 @@ func (v *view) addCaches(cacheDir string, online bool) error {
 		v.env = append(v.env, name+"="+filepath.Join(cache, dir))
 	}
 	v.addGoModules(online)
+
+	maven := "MAVEN_OPTS=-Dmaven.repo.local=" + filepath.Join(cache, "maven")
+	if downloads := filepath.Join(v.home, ".m2", "repository"); v.showTool(downloads) {
+		maven += " -Dmaven.repo.local.tail=" + downloads
+	}
+	v.env = append(v.env, maven)
+
+	// Cargo has no second place to look, so the host's crates serve only where none could be downloaded.
+	cargoHome := filepath.Join(v.home, ".cargo")
+	if v.tier == Namespaces && !online && v.showTool(filepath.Join(cargoHome, "registry")) {
+		v.env = append(v.env, "CARGO_HOME="+cargoHome, "CARGO_NET_OFFLINE=true")
+	}
 	return nil
 }
 

@@ -178,6 +178,16 @@ func TestToolchainsUnderHomeWorkWithoutTheirNeighbours(t *testing.T) {
 	})
 }
 
+func TestTheHostsCratesAndJarsAreReadable(t *testing.T) {
+	f := fixtureIn(t, Namespaces)
+	f.write("../.cargo/registry/crate", "crate ")
+	f.write("../.m2/repository/jar", "jar")
+	secrets := f.write("../.cargo/credentials.toml", "planted") + " " + f.write("../.m2/settings.xml", "planted")
+	box := f.open()
+	assert.Equal(t, "crate jar", f.passes(box, "touch $CARGO_HOME/.package-cache; cat $CARGO_HOME/registry/crate ${MAVEN_OPTS##*tail=}/jar"))
+	assert.NotContains(t, f.fails(box, "cat "+secrets), "planted")
+}
+
 func TestCachesOutliveTheJail(t *testing.T) {
 	everyTier(t, func(f *fixture) {
 		box := f.open()

@@ -43,7 +43,8 @@ func (v *view) addToolchains() {
 		}
 	}
 	v.showTool(filepath.Join(v.home, ".tool-versions"))
-	v.pass("PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN", "GOTOOLCHAIN")
+	v.env = append(v.env, "PYTHONUSERBASE="+filepath.Join(v.home, ".local"))
+	v.pass("PYENV_ROOT", "PYENV_VERSION", "RBENV_ROOT", "RBENV_VERSION", "ASDF_DIR", "ASDF_DATA_DIR", "VOLTA_HOME", "RUSTUP_TOOLCHAIN", "GOTOOLCHAIN")
 }
 
 // showTool shows a path that nobody asked for by name, unless it holds or is something private.
@@ -120,8 +121,9 @@ func isInstallation(dir string) bool {
 		"pkg/tool",                         // Go
 		"lib/node_modules", "include/node", // Node
 		"pyvenv.cfg", "conda-meta", "bin/python3", // Python
-		"lib/jvm.cfg", "lib/rustlib", "lib/ruby",
-		"shims",  // pyenv, rbenv, asdf, mise
-		"Cellar", // Homebrew
+		"lib/jvm.cfg", "bin/m2.conf", "lib/rustlib", "lib/ruby",
+		"shims",       // pyenv, rbenv, asdf, mise
+		"tools/image", // Volta
+		"Cellar",      // Homebrew
 	}, func(marker string) bool { return exists(filepath.Join(dir, marker)) })
 }
