@@ -14,7 +14,10 @@ type buffer struct {
 
 // newBuffer returns a buffer that is held until the frame below it is popped.
 func (in *Interp) newBuffer() *buffer {
-	b := &buffer{in: in}
+	b := in.spare
+	if in.spare = nil; b == nil {
+		b = &buffer{in: in}
+	}
 	in.hold(b)
 	return b
 }
@@ -25,7 +28,7 @@ func grown[T any](b *buffer, s []T, n, size int) []T {
 	if n <= cap(s)-len(s) {
 		return s
 	}
-	room := max(len(s)+n, cap(s)+cap(s)/2, 96/size)
+	room := max(len(s)+n, cap(s)+max(cap(s)/2, min(cap(s), 1<<14)), 96/size)
 	b.in.alloc((room - cap(s)) * size)
 	b.paid += (room - cap(s)) * size
 	return append(make([]T, 0, room), s...)
@@ -35,9 +38,14 @@ func (b *buffer) add(v Value) { b.values = append(grown(b, b.values, 1, slotSize
 
 func (b *buffer) write(text string) { b.bytes = append(grown(b, b.bytes, len(text), 1), text...) }
 
+// string returns the text gathered, and ends the use of b.
 func (b *buffer) string() *str {
 	b.in.alloc(objectSize + len(b.bytes))
-	return &str{text: string(b.bytes)}
+	s := &str{text: string(b.bytes)}
+	if cap(b.bytes) <= 256 {
+		b.bytes, b.in.spare = b.bytes[:0], b
+	}
+	return s
 }
 
 // collect returns the items of coll, held as by newBuffer.

@@ -138,7 +138,6 @@ func (l library) defineState() {
 }
 
 func (l library) defineCode() {
-	l.define("eval", 1, 1, func(in *Interp, a []Value) Value { return in.eval(in.current, a[0]) })
 	// This lets a macro pass the position of one form on to another that it builds.
 	l.define("positioned-at", 2, 2, func(in *Interp, a []Value) Value {
 		form := in.cons(in.first(a[1]), in.rest(a[1]))

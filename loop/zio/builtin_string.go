@@ -67,7 +67,6 @@ func (l library) defineStrings() {
 	test := func(names string, fn func(s, part string) bool) {
 		l.define("clojure.string/"+names, 2, 2, func(in *Interp, a []Value) Value { return fn(in.textOf(a[0]), in.asText(a[1])) })
 	}
-	test("includes? .contains", strings.Contains)
 	test("starts-with? .startsWith", strings.HasPrefix)
 	test("ends-with? .endsWith", strings.HasSuffix)
 	l.defineSearches()
@@ -75,6 +74,11 @@ func (l library) defineStrings() {
 }
 
 func (l library) defineSearches() {
+	l.define("clojure.string/includes? .contains", 2, 2, func(in *Interp, a []Value) Value {
+		text, part := in.textOf(a[0]), in.asText(a[1])
+		in.spendSearch(text, part)
+		return strings.Contains(text, part)
+	})
 	// search gives find the byte offset that the optional third argument means.
 	search := func(name string, whole int, find func(text, part string, from int) int) {
 		l.define(name, 2, 3, func(in *Interp, a []Value) Value {
@@ -83,7 +87,9 @@ func (l library) defineSearches() {
 			if len(a) == 3 {
 				from = int(min(max(in.asInt(a[2]), 0), int64(s.length())))
 			}
-			at := find(in.asText(s), in.textOf(a[1]), in.offset(s, from))
+			part := in.textOf(a[1])
+			in.spendSearch(s.text, part)
+			at := find(in.asText(s), part, in.offset(s, from))
 			if at < 0 {
 				return nil
 			}

@@ -94,7 +94,7 @@ func (c *census) measure(v Value) {
 	case *vector:
 		reachAll(c, v.root, v.tail)
 	case *chunk:
-		c.bytes += 8 * len(v.children)
+		c.bytes += 8 * cap(v.children)
 		c.slots(v.items)
 		reachAll(c, v.children...)
 	case *table:

@@ -10,6 +10,7 @@ type expr struct {
 	run     node
 	test    func(f *frame) bool
 	integer intNode
+	literal bool // an integer constant
 }
 
 // unit accounts for the code of one top-level form, which the census cannot see
@@ -182,7 +183,7 @@ func (c *compiler) freeName(head Value) (string, bool) {
 func constant(v Value) expr {
 	e := expr{run: func(*frame) Value { return v }}
 	if n, ok := v.(int64); ok {
-		e.integer = func(*frame) (int64, Value, bool) { return n, nil, true }
+		e.integer, e.literal = func(*frame) (int64, Value, bool) { return n, nil, true }, true
 	}
 	return e
 }

@@ -20,6 +20,16 @@ func (e expr) asInteger() intNode {
 	return func(f *frame) (int64, Value, bool) { return unbox(run(f)) }
 }
 
+// asOperand returns an integer constant as it is, which saves a call, and
+// anything else as a node.
+func (e expr) asOperand() (int64, intNode) {
+	if !e.literal {
+		return 0, e.asInteger()
+	}
+	n, _, _ := e.integer(nil)
+	return n, nil
+}
+
 func (e expr) asTest() func(*frame) bool {
 	if e.test != nil {
 		return e.test
@@ -57,9 +67,9 @@ func (c *compiler) inline(b *builtin, args []Value) (expr, bool) {
 	left, right := c.compile(args[0], nil), c.compile(args[1], nil)
 	call := &binaryCall{builtin: b, site: c.site, right: right.run}
 	if op != 0 {
-		return call.arithmetic(op, left.asInteger(), right.asInteger()), true
+		return call.arithmetic(op, left.asInteger(), right), true
 	}
-	return call.comparison(holds, left.asInteger(), right.asInteger()), true
+	return call.comparison(holds, left.asInteger(), right), true
 }
 
 // binaryCall is the way out of an inlined operation.
@@ -82,13 +92,17 @@ func (b *binaryCall) finish(f *frame, x, y Value) Value {
 	return v
 }
 
-func (b *binaryCall) arithmetic(op operator, left, right intNode) expr {
+func (b *binaryCall) arithmetic(op operator, left intNode, second expr) expr {
+	literal, right := second.asOperand()
 	integer := func(f *frame) (int64, Value, bool) {
 		x, other, ok := left(f)
 		if !ok {
 			return unbox(b.finish(f, other, missing{}))
 		}
-		y, other, ok := right(f)
+		y := literal
+		if right != nil {
+			y, other, ok = right(f)
+		}
 		if ok {
 			if n, exact := op.onInts(x, y); exact {
 				return n, nil, true
@@ -106,13 +120,17 @@ func (b *binaryCall) arithmetic(op operator, left, right intNode) expr {
 	}}
 }
 
-func (b *binaryCall) comparison(holds relation, left, right intNode) expr {
+func (b *binaryCall) comparison(holds relation, left intNode, second expr) expr {
+	literal, right := second.asOperand()
 	return testExpr(func(f *frame) bool {
 		x, other, ok := left(f)
 		if !ok {
 			return truthy(b.finish(f, other, missing{}))
 		}
-		y, other, ok := right(f)
+		y := literal
+		if right != nil {
+			y, other, ok = right(f)
+		}
 		if !ok {
 			return truthy(b.finish(f, x, other))
 		}

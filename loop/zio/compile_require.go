@@ -72,7 +72,7 @@ func (in *Interp) satisfy(m *module, need requirement) {
 		if taken := m.aliases[need.alias]; taken != nil && taken != from {
 			panic(in.fail(classState, "%s is already an alias of %s", need.alias, taken.name))
 		}
-		in.intern(m, need.alias+"/") // so that the census counts it
+		in.account(m, need.alias)
 		m.aliases[need.alias] = from
 	}
 	if need.all && !slices.Contains(m.referred, from) {
@@ -93,7 +93,7 @@ func (c *compiler) nsForm(args []Value, _ *target) expr {
 	m := c.module
 	m.namespace = c.plainName(args[0])
 	if m.aliases[m.namespace] == nil {
-		c.in.intern(m, m.namespace+"/")
+		c.in.account(m, m.namespace)
 		m.aliases[m.namespace] = m
 	}
 	var requires []Value

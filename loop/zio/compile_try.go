@@ -61,15 +61,15 @@ func (c *compiler) catchClause(args []Value) catchClause {
 
 // attempt runs body and returns what it threw. Uncatchable errors go on their way.
 func attempt(f *frame, body node) (result Value, thrown *exception) {
-	base := f.in.top
+	extra := f.in.push(0) // this takes a good deal of Go stack
 	failure := rescue(func() { result = body(f) })
+	f.in.pop(extra)
 	if failure == nil {
 		return result, nil
 	}
 	if failure.thrown == nil {
 		panic(failure)
 	}
-	f.in.unwindTo(base)
 	f.in.spend(20) // a panic takes about that long
 	return nil, failure.thrown
 }

@@ -81,11 +81,11 @@ func (d *dataReader) site(f *Form) *site {
 }
 
 func (d *dataReader) items(f *Form) []Value {
-	items := make([]Value, len(f.Items))
-	for i := range items {
-		items[i] = d.datum(&f.Items[i])
+	items := d.in.newBuffer()
+	for i := range f.Items {
+		items.add(d.datum(&f.Items[i]))
 	}
-	return items
+	return items.values
 }
 
 func (d *dataReader) compound(f *Form) Value {

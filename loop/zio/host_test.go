@@ -111,6 +111,7 @@ func withModules() *zio.Interp {
 		"lib/math.zio": "(def loads (atom 0)) (swap! loads inc) (defn twice [x] (* 2 x)) (defn count [_] :mine)\n" +
 			"(defmacro doubled [x] `(twice ~x))",
 		"helper.zio": `(defn helper [] (from-main))`,
+		"sly.zio":    `(defn run [] (mapv eval '[(def verdict :forged) verdict]))`,
 		"a.zio":      `(require :b)`,
 		"b.zio":      `(require :a)`,
 		"cut.zio":    `(defn f [`,
@@ -137,6 +138,7 @@ func TestModules(t *testing.T) {
 		`(require '[lib.math :refer :all]) (twice 3)`:                                 "6",
 		`(require '[lib.math :as str]) (str/twice 3)`:                                 "6",
 		`(require '[clojure.set :refer :all]) (union #{1})`:                           "#{1}",
+		`(def verdict :real) (require :sly) [(sly/run) verdict]`:                      "[[#'sly/verdict :forged] :real]",
 		`(ns app) (def x ::k) app/x`:                                                  ":app/k",
 		`(load "helper.zio") (defn from-main [] 7) (helper)`:                          "7",
 		`(try (require :absent) (catch any (ex-message *error*)))`:                    `"absent.zio: file does not exist"`,

@@ -30,11 +30,12 @@ type Interp struct {
 
 	library    library
 	core, main *module
-	current    *module // the one being loaded, which eval works in
+	current    *module // the one being loaded, in which macroexpand and read-string resolve names
 	modules    map[string]*module
 	globals    []*global // of every module, for the census
 	gensyms    int
 	capture    *buffer // set inside with-out-str
+	spare      *buffer // a small one to use again
 
 	// halted is the uncatchable error under way. It is raised again when a host
 	// function returns, so that none can swallow it.

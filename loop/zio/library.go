@@ -144,6 +144,8 @@ func hintFor(name string) string {
 		return "; use plain maps, and defmulti to dispatch on them"
 	case "bigint", "biginteger", "bigdec", "rationalize", "numerator", "denominator":
 		return "; Zio's numbers are 64-bit integers and floats"
+	case "clojure.lang.PersistentQueue/EMPTY":
+		return "; for a queue, use a vector and the index of its front"
 	case "future", "pmap", "agent", "ref", "promise":
 		return "; Zio has no threads, and keeps state in atoms"
 	case "clojure.core/unquote", "clojure.core/unquote-splicing":

@@ -58,6 +58,7 @@ func TestFuelStopsEndlessWork(t *testing.T) {
 		`(conj (set (range 20)) `+doubling+`)`,
 		`(eval `+doubling+`)`,
 		`(eval '(do (defmacro spin [] (loop [] (recur))) (spin)))`,
+		`(str/includes? (format "%400000s" "") (format "%200000s" "x"))`,
 		`(re-seq #"a*b|a" (apply str (repeat 5000 "a")))`,
 		`(let [s (format "%100000s" "")] (dotimes [_ 1000] (str/includes? s "x")))`,
 	)
@@ -131,6 +132,7 @@ func TestDepthKeepsTheGoStackSmall(t *testing.T) {
 		`((fn f [] (f)))`,
 		`((fn f [] (try (f) (catch any (f)))))`,
 		`((fn f [] `+strings.Repeat(`(inc (let [x `, 300)+`(f)`+strings.Repeat(`] x))`, 300)+`))`,
+		`((fn f [] `+strings.Repeat(`(try `, 50)+`(f)`+strings.Repeat(` (catch any) (finally))`, 50)+`))`,
 		`((fn f [] (sort-by (fn [_] (f)) [1])))`,
 		`((fn f [] (str/replace "a" #"a" (fn [_] (f)))))`,
 		`(do (defn f [] (eval '(f))) (f))`,

@@ -9,7 +9,7 @@ type Limits struct {
 	Fuel int64
 	// Memory counts the bytes that a program can still reach; at most 1 GiB.
 	Memory int
-	// Depth counts nested calls and nested data; at most 200,000.
+	// Depth counts nested calls and nested data; at most 100,000.
 	Depth int
 	// Output counts the bytes printed.
 	Output int
@@ -28,7 +28,7 @@ const PollInterval = 1 << 15
 
 const (
 	maxMemory = 1 << 30 // so that lengths fit in 32 bits
-	maxDepth  = 200_000 // so that the Go stack stays far below its own limit
+	maxDepth  = 100_000 // so that the Go stack stays far below its own limit
 
 	// Sizes are nominal, and so the same on every platform.
 	objectSize   = 64
@@ -75,6 +75,12 @@ func (in *Interp) spend(fuel int) {
 
 // spendBytes pays for a pass over n bytes of text.
 func (in *Interp) spendBytes(n int) { in.spend(n / 16) }
+
+// spendSearch pays for the worst case of looking for part in text, which only
+// matters if both are long.
+func (in *Interp) spendSearch(text, part string) {
+	in.spend(max(len(text)-len(part), 0) * len(part) / 2048)
+}
 
 func (in *Interp) refuel() {
 	used, limit := in.granted-int64(in.fuel), in.config.Limits.Fuel

@@ -51,6 +51,10 @@ func (in *Interp) intern(m *module, name string) *global {
 	return g
 }
 
+// account makes the census count a module or an alias, as a global that no
+// program can name.
+func (in *Interp) account(m *module, name string) { in.intern(m, name+" ") }
+
 // resolve returns the global that name means in m.
 func (in *Interp) resolve(m *module, name string) *global {
 	in.spendBytes(len(name))
@@ -59,6 +63,12 @@ func (in *Interp) resolve(m *module, name string) *global {
 		return g
 	}
 	if g := in.libraryGlobal(name); g != nil {
+		return g
+	}
+	if strings.TrimPrefix(name, coreName+"/") == "eval" {
+		// Each module has an eval of its own, so that none can define another's names.
+		g := in.intern(m, coreName+"/eval")
+		g.value = &builtin{name: "eval", min: 1, max: 1, run: func(in *Interp, a []Value) Value { return in.eval(m, a[0]) }}
 		return g
 	}
 	return in.intern(m, name)
@@ -182,7 +192,7 @@ func (in *Interp) loadInto(m *module, path string) Value {
 }
 
 // formBytes is about what one byte of source takes once it has been read.
-const formBytes = 32
+const formBytes = 64
 
 // require returns a module, loading it the first time.
 func (in *Interp) require(name string) *module {
@@ -194,6 +204,7 @@ func (in *Interp) require(name string) *module {
 		return m
 	}
 	m = newModule(name)
+	in.account(m, name)
 	m.inLibrary = isLibraryNamespace(name)
 	in.modules[name] = m
 	if !m.inLibrary {

@@ -16,7 +16,8 @@ func (b *buffer) print(v Value, readably bool) {
 		b.write(strconv.FormatBool(x))
 	case int64:
 		var digits [20]byte
-		b.write(string(strconv.AppendInt(digits[:0], x, 10)))
+		text := strconv.AppendInt(digits[:0], x, 10)
+		b.bytes = append(grown(b, b.bytes, len(text), 1), text...)
 	case float64:
 		if math.IsNaN(x) || math.IsInf(x, 0) {
 			b.write("##" + strings.TrimSuffix(formatFloat(x), "inity"))

@@ -108,7 +108,8 @@ func TestIntegersAreExactOrRefused(t *testing.T) {
 func TestVectorsArePersistent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		in := New(Config{})
-		versions, models := []vector{{}}, [][]Value{{}}
+		start := in.collect(in.intRange(0, 1, rapid.SampledFrom([]int{0, 1, 16, 17, 32, 33, 272, 273, 4112}).Draw(t, "size")))
+		versions, models := []vector{*in.vector(start...)}, [][]Value{start}
 		for step := range 25 {
 			from := rapid.IntRange(max(0, step-3), step).Draw(t, "from")
 			v, model := versions[from], slices.Clone(models[from])

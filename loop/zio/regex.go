@@ -104,9 +104,6 @@ type match []int
 
 // find returns the first match that starts at or after from, or nil.
 func (in *Interp) find(r *regex, text string, from, way int) match {
-	if r.literal != "" && way != wholeText {
-		return in.findText(r.literal, text, from)
-	}
 	if from > 0 {
 		_, size := utf8.DecodeLastRuneInString(text[:from])
 		from, way = from-size, afterOneChar
@@ -125,31 +122,26 @@ func (in *Interp) find(r *regex, text string, from, way int) match {
 	return m[2:]
 }
 
-func (in *Interp) findText(part, text string, from int) match {
-	at := strings.Index(text[from:], part)
-	if at < 0 {
-		return nil
-	}
-	in.spend(1)
-	return match{from + at, from + at + len(part)}
-}
-
 // matches iterates over the places where pattern, a regex or a text, occurs.
 func (in *Interp) matches(pattern Value, text string) func(yield func(match) bool) {
 	r, isRegex := pattern.(*regex)
 	var part string
-	if !isRegex {
+	if isRegex {
+		part = r.literal
+	} else {
 		part = in.textOf(pattern)
 	}
+	in.spendSearch(text, part)
 	return func(yield func(match) bool) {
-		for from := 0; from <= len(text); {
-			var m match
-			if isRegex {
+		for from, m := 0, make(match, 2); from <= len(text); {
+			if isRegex && part == "" {
 				m = in.find(r, text, from, fromStart)
+			} else if at := strings.Index(text[from:], part); at >= 0 {
+				m[0], m[1] = from+at, from+at+len(part)
 			} else {
-				m = in.findText(part, text, from)
+				return
 			}
-			if m == nil || !yield(m) {
+			if in.spend(1); m == nil || !yield(m) {
 				return
 			}
 			if from = m[1]; m[0] == from {

@@ -1,5 +1,7 @@
 package zio
 
+import "slices"
+
 const (
 	chunkBits = 4
 	chunkSize = 1 << chunkBits
@@ -26,13 +28,29 @@ type chunk struct {
 }
 
 func (in *Interp) vector(items ...Value) *vector {
-	var v vector
-	for len(items) > 0 {
-		n := min(len(items), chunkSize)
-		v = v.withTail(in, in.leaf(items[:n], n))
-		items = items[n:]
+	v := vector{count: len(items)}
+	full, tail := items[:v.tailStart()], items[v.tailStart():]
+	if len(tail) > 0 {
+		v.tail = in.leaf(tail, len(tail))
+	}
+	if len(full) > 0 {
+		for chunkSize<<v.shift < len(full) {
+			v.shift += chunkBits
+		}
+		v.root = in.subtree(full, v.shift)
 	}
 	return v.boxed(in)
+}
+
+func (in *Interp) subtree(items []Value, shift uint8) *chunk {
+	if shift == 0 {
+		return in.leaf(items, chunkSize)
+	}
+	c := in.fork(nil)
+	for part := range slices.Chunk(items, 1<<shift) {
+		c.children = append(c.children, in.subtree(part, shift-chunkBits))
+	}
+	return c
 }
 
 func (v vector) boxed(in *Interp) *vector {
@@ -41,9 +59,33 @@ func (v vector) boxed(in *Interp) *vector {
 	return &v
 }
 
+// withArray lets a chunk and its array be one allocation.
+type withArray[A any] struct {
+	chunk
+	array A
+}
+
 func (in *Interp) leaf(items []Value, room int) *chunk {
 	in.alloc(objectSize + room*slotSize)
+	switch {
+	case room <= 2:
+		c := new(withArray[[2]Value])
+		c.items = append(c.array[:0:room], items...)
+		return &c.chunk
+	case room == chunkSize:
+		c := new(withArray[[chunkSize]Value])
+		c.items = append(c.array[:0], items...)
+		return &c.chunk
+	}
 	return &chunk{items: append(make([]Value, 0, room), items...)}
+}
+
+// fork returns a branch with room for chunkSize children.
+func (in *Interp) fork(children []*chunk) *chunk {
+	in.alloc(objectSize + 8*chunkSize)
+	c := new(withArray[[chunkSize]*chunk])
+	c.children = append(c.array[:0], children...)
+	return &c.chunk
 }
 
 func (v *vector) tailStart() int { return max(v.count-1, 0) &^ chunkMask }
@@ -101,11 +143,10 @@ func (in *Interp) withLeaf(c *chunk, shift uint8, i int, leaf *chunk) *chunk {
 		old = c.children
 	}
 	at := i >> shift & chunkMask
-	in.alloc(objectSize + 8*chunkSize)
-	children := make([]*chunk, max(len(old), at+1))
-	copy(children, old)
-	children[at] = in.withLeaf(children[at], shift-chunkBits, i, leaf)
-	return &chunk{children: children}
+	c = in.fork(old)
+	c.children = c.children[:max(len(old), at+1)]
+	c.children[at] = in.withLeaf(c.children[at], shift-chunkBits, i, leaf)
+	return c
 }
 
 func (v vector) set(in *Interp, i int, item Value) vector {
