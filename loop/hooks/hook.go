@@ -1,0 +1,73 @@
+// Package hooks is the outermost decorator of every port, and the screen that
+// the kernel consults inside live steps. It never imports the kernel, and no
+// sink can say "allow", so a hook can only narrow what the kernel would permit.
+package hooks
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/halter-run/halter/contracts"
+)
+
+// Class is how far a hook is trusted. The installer fixes it, never the hook.
+type Class string
+
+// The classes, in the order in which their hooks run.
+const (
+	Builtin      Class = "builtin"
+	Trusted      Class = "trusted"
+	Installed    Class = "installed"
+	SelfAuthored Class = "self-authored"
+)
+
+// OnPort is the point after every live port call. Only observers can attach to it.
+const OnPort contracts.Point = "port"
+
+// DefaultTimeout bounds a hook that names no timeout.
+const DefaultTimeout = 10 * time.Second
+
+// Event is what a hook sees.
+type Event struct {
+	contracts.Subject
+	Run contracts.RunFacts
+	// Port is set at OnPort.
+	Port PortCall
+}
+
+// PortCall is a finished call of a loop to its host.
+type PortCall struct {
+	Method  string          `json:"method"`
+	Request json.RawMessage `json:"request,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"`
+	Error   string          `json:"error,omitempty"`
+	Took    time.Duration   `json:"took_ns"`
+}
+
+// Binding names a hook and says when it is consulted.
+type Binding struct {
+	// Name is unique within a class.
+	Name string
+	// Version tells the hook from an earlier one of its name, whose verdicts and faults are then not its own.
+	Version string
+	On      contracts.Point
+	// Applies, if not nil, keeps the hook to some tools.
+	Applies func(tool string) bool
+	// Timeout is DefaultTimeout if it is zero.
+	Timeout time.Duration
+}
+
+// Hook is a gate or a mutator. Its sink's type is its class. If Check returns
+// an error, panics or times out, the hook denies for the rest of the run.
+type Hook[S Sink] struct {
+	Binding
+	Check func(context.Context, Event, S) error
+}
+
+// Observer watches and has no say. If Observe returns an error, panics or
+// times out, that is audited and the run goes on without it.
+type Observer struct {
+	Binding
+	Observe func(context.Context, Event) error
+}

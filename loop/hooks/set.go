@@ -1,0 +1,167 @@
+package hooks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/halter-run/halter/contracts"
+)
+
+// entry is a hook of any class and kind, bound to its sink.
+type entry struct {
+	Binding
+	class    Class
+	observer bool
+	// pure marks a rule: it is bounded by its cost and has no effects, so it needs
+	// no goroutine, and its passes need no record.
+	pure bool
+	call func(context.Context, *occasion, *draft) error
+}
+
+// identity is what makes a finding a hook's own.
+type identity struct{ class, name, version string }
+
+func (e *entry) identity() identity { return identity{string(e.class), e.Name, e.Version} }
+
+func author(f contracts.Finding) identity { return identity{f.Class, f.Hook, f.Version} }
+
+func (e *entry) finding(action contracts.Action, reason string) contracts.Finding {
+	return contracts.Finding{
+		Hook: e.Name, Class: string(e.class), Version: e.Version, Action: action, Reason: reason,
+		Untrusted: e.class == Installed || e.class == SelfAuthored,
+	}
+}
+
+// Builder collects hooks through one installer for each class. The zero value is ready.
+type Builder struct {
+	entries []*entry
+	closers []io.Closer
+	errs    []error
+}
+
+// Trusted installs one of the user's own hooks.
+func (b *Builder) Trusted(h Hook[TrustedSink]) { b.add(bind(Trusted, h, trustedSink)) }
+
+// Installed installs a third party's hook.
+func (b *Builder) Installed(h Hook[InstalledSink]) { b.add(bind(Installed, h, installedSink)) }
+
+// TrustedObserver installs one of the user's own observers.
+func (b *Builder) TrustedObserver(o Observer) { b.add(bindObserver(Trusted, o)) }
+
+// InstalledObserver installs a third party's observer.
+func (b *Builder) InstalledObserver(o Observer) { b.add(bindObserver(Installed, o)) }
+
+// Own has the set close something that its hooks use.
+func (b *Builder) Own(c io.Closer) { b.closers = append(b.closers, c) }
+
+func trustedSink(d *draft, ledger contracts.Ledger) TrustedSink {
+	return TrustedSink{denier{d}, restrictor{d}, adviser{d}, commander{ledger}}
+}
+
+func installedSink(d *draft, _ contracts.Ledger) InstalledSink {
+	return InstalledSink{denier{d}, restrictor{d}, annotator{d}}
+}
+
+func bind[S Sink](class Class, h Hook[S], sink func(*draft, contracts.Ledger) S) *entry {
+	e := &entry{Binding: h.Binding, class: class}
+	if h.Check != nil {
+		e.call = func(ctx context.Context, o *occasion, d *draft) error {
+			return h.Check(ctx, o.private(), sink(d, o.ledger))
+		}
+	}
+	return e
+}
+
+func bindObserver(class Class, h Observer) *entry {
+	e := &entry{Binding: h.Binding, class: class, observer: true}
+	if h.Observe != nil {
+		e.call = func(ctx context.Context, o *occasion, _ *draft) error { return h.Observe(ctx, o.private()) }
+	}
+	return e
+}
+
+func (b *Builder) add(e *entry) {
+	err := e.check()
+	if slices.ContainsFunc(b.entries, func(other *entry) bool { return other.class == e.class && other.Name == e.Name }) {
+		err = errors.New("another hook has that name")
+	}
+	if err != nil {
+		b.errs = append(b.errs, fmt.Errorf("hook %q: %w", e.Name, err))
+	}
+	e.Timeout = cmp.Or(e.Timeout, DefaultTimeout)
+	b.entries = append(b.entries, e)
+}
+
+var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_./-]*$`) })
+
+// Points lists where a gate or a mutator can attach.
+func Points() []contracts.Point {
+	return []contracts.Point{
+		contracts.BeforeTool, contracts.AfterTool, contracts.BeforePrompt,
+		contracts.BeforeModel, contracts.AfterModel, contracts.BeforeExit,
+	}
+}
+
+func aboutTool(point contracts.Point) bool {
+	return point == contracts.BeforeTool || point == contracts.AfterTool
+}
+
+func (e *entry) check() error {
+	const maxName = 128
+	switch {
+	case len(e.Name) > maxName || !validName().MatchString(e.Name):
+		return fmt.Errorf("a name is 1 to %d letters, digits and the marks _ . / -", maxName)
+	case e.On == OnPort && !e.observer:
+		return errors.New("only an observer can attach to port")
+	case e.On != OnPort && !slices.Contains(Points(), e.On):
+		return fmt.Errorf("there is no point %q: use one of %v", e.On, Points())
+	case e.Applies != nil && !aboutTool(e.On):
+		return fmt.Errorf("there is no tool to match at %s", e.On)
+	case e.Timeout < 0:
+		return errors.New("its timeout is negative")
+	case e.call == nil:
+		return errors.New("it has no function")
+	}
+	return nil
+}
+
+// Build returns the set, or all that was wrong with its hooks.
+func (b *Builder) Build() (*Set, error) {
+	set := &Set{at: map[contracts.Point][]*entry{}, closers: b.closers}
+	if err := errors.Join(b.errs...); err != nil {
+		return nil, errors.Join(err, set.Close())
+	}
+	for _, class := range []Class{Builtin, Trusted, Installed} {
+		for _, e := range b.entries {
+			if e.class == class {
+				set.at[e.On] = append(set.at[e.On], e)
+			}
+		}
+	}
+	return set, nil
+}
+
+// Set is an immutable collection of hooks, ordered by class and then as they
+// were installed. A nil Set has none.
+type Set struct {
+	at      map[contracts.Point][]*entry
+	closers []io.Closer
+}
+
+// Close releases what the hooks hold.
+func (s *Set) Close() error {
+	if s == nil {
+		return nil
+	}
+	var errs []error
+	for _, c := range s.closers {
+		errs = append(errs, c.Close())
+	}
+	return errors.Join(errs...)
+}
