@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/grant"
 	"github.com/halter-run/halter/kernel/mcp"
 )
@@ -48,8 +49,8 @@ type Provider struct{ API, BaseURL, APIKeyEnv string }
 // Model adds to what the catalogue knows of a model.
 type Model struct {
 	ContextWindow, MaxOutput int
-	// Prices are in US dollars per million tokens. Zero is a price, and nil is none.
-	InputPrice, OutputPrice, CacheReadPrice, CacheWritePrice *float64
+	// Prices is nil if the file gives none.
+	Prices *contracts.Prices
 	// Options are further fields of each request.
 	Options map[string]json.RawMessage
 }

@@ -1,11 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
 	"path/filepath"
 
+	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/grant"
 	"github.com/halter-run/halter/kernel/mcp"
 )
@@ -51,15 +53,21 @@ func readProvider(_ string, v value) (p Provider) {
 }
 
 func readModel(_ string, v value) (m Model) {
-	v.table(keys{
+	var input, output, cacheRead, cacheWrite *float64
+	switch ok := v.table(keys{
 		"context_window":    set(&m.ContextWindow, count),
 		"max_output":        set(&m.MaxOutput, count),
-		"input_price":       set(&m.InputPrice, optional(price)),
-		"output_price":      set(&m.OutputPrice, optional(price)),
-		"cache_read_price":  set(&m.CacheReadPrice, optional(price)),
-		"cache_write_price": set(&m.CacheWritePrice, optional(price)),
+		"input_price":       set(&input, optional(price)),
+		"output_price":      set(&output, optional(price)),
+		"cache_read_price":  set(&cacheRead, optional(price)),
+		"cache_write_price": set(&cacheWrite, optional(price)),
 		"options":           tableOf(&m.Options, func(data any) (json.RawMessage, error) { return json.Marshal(data) }),
-	})
+	}); {
+	case input != nil && output != nil:
+		m.Prices = &contracts.Prices{Input: *input, Output: *output, CacheRead: *cmp.Or(cacheRead, input), CacheWrite: *cmp.Or(cacheWrite, input)}
+	case ok && cmp.Or(input, output, cacheRead, cacheWrite) != nil:
+		v.errorf("give both input_price and output_price, or no price at all")
+	}
 	return m
 }
 

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	halter "github.com/halter-run/halter/app"
+	"github.com/halter-run/halter/app/internal/config"
+)
+
+func init() { register((*console).approveCommand, (*console).denyCommand) }
+
+func (c *console) approveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "approve GATE", Short: "Let a waiting call run, once", GroupID: groupRuns, Args: takes("GATE"),
+		RunE: c.withStore(func(h *host, args []string) error {
+			run, err := h.Approve(args[0])
+			return c.answered("approved", run, err)
+		}),
+	}
+}
+
+func (c *console) denyCommand() *cobra.Command {
+	var reason string
+	command := &cobra.Command{
+		Use: "deny GATE", Short: "Refuse a waiting call", GroupID: groupRuns, Args: takes("GATE"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			h, err := c.open("") // the configuration names keys to redact from the reason
+			if err != nil {
+				return err
+			}
+			defer h.Close()
+			run, err := h.Deny(args[0], reason)
+			return c.answered("denied", run, err)
+		},
+	}
+	command.Flags().StringVar(&reason, "reason", "", "`text` for the model to read")
+	return command
+}
+
+func (c *console) answered(answer string, run halter.Run, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.print(run, func() {
+		c.err.say(plain, "%s", answer)
+		sayWhatNext(c.err, run)
+	})
+}
+
+// errUndecided means that the person left a question unanswered, and the run parked.
+var errUndecided = errors.New("undecided")
+
+func isApproval(gate halter.Gate) bool { return gate.Tool != "" }
+
+func (c *console) canSettle(run halter.Run) bool {
+	return run.Status == halter.Waiting && slices.ContainsFunc(run.Gates, isApproval) && c.interactive()
+}
+
+// settle asks about each call that waits, and sets the run going again.
+func (c *console) settle(ctx context.Context, h *host, run halter.Run) error {
+	for _, gate := range run.Gates {
+		if !isApproval(gate) {
+			continue
+		}
+		switch err := c.ask(ctx, h, gate); {
+		case errors.Is(err, io.EOF):
+			return errUndecided
+		case errors.Is(err, halter.ErrConflict): // it was answered elsewhere meanwhile
+			c.err.say(yellow, "%v", err)
+		case err != nil:
+			return err
+		}
+	}
+	if err := h.Resume(run.ID, halter.Limits{}); !errors.Is(err, halter.ErrConflict) {
+		return err
+	}
+	return nil
+}
+
+func (c *console) ask(ctx context.Context, h *host, gate halter.Gate) (err error) {
+	describeGate(c.err, gate)
+	rule, offered := gate.Always(), h.WouldCover(gate)
+	c.err.say(plain, "  y  yes, once")
+	if offered {
+		c.err.say(plain, "  a  always: add %q to %s", rule, h.folders.ConfigFile())
+	}
+	c.err.say(plain, "  n  no, with a reason for the model\n  l  later: leave the run waiting")
+	for {
+		answer, err := c.prompt(ctx, "Allow it? ")
+		if err != nil {
+			return err
+		}
+		switch strings.ToLower(answer) {
+		case "a", "always":
+			if !offered {
+				continue
+			}
+			if err := h.remember(rule); err != nil {
+				c.err.say(red, "%v", err)
+				continue
+			}
+			fallthrough
+		case "y", "yes", "once":
+			_, err = h.Approve(gate.ID)
+			return err
+		case "n", "no", "deny":
+			if answer, err = c.prompt(ctx, "Reason (optional): "); err == nil {
+				_, err = h.Deny(gate.ID, answer)
+			}
+			return err
+		case "l", "later":
+			return errUndecided
+		}
+	}
+}
+
+// remember saves a grant, and puts it in force for the run that is parked.
+func (h *host) remember(rule halter.Grant) error {
+	if err := config.AddGrant(h.folders, rule); err != nil {
+		return err
+	}
+	rule.Source = "config.toml"
+	h.options.Grants = append(h.options.Grants, rule)
+	return h.reopen()
+}
+
+func exactArguments(arguments json.RawMessage) string {
+	var text bytes.Buffer
+	if json.Indent(&text, arguments, "", "  ") != nil {
+		return string(arguments)
+	}
+	return text.String()
+}

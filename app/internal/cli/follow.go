@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	halter "github.com/halter-run/halter/app"
+)
+
+var (
+	errInterrupted = errors.New("interrupted")
+	errTerminated  = errors.New("terminated")
+)
+
+// catchSignals returns a context that ends when the user asks the process to stop.
+// Call it before starting a run. A second Ctrl-C exits at once.
+func catchSignals() context.Context {
+	// Unlike an ignored signal, a caught one is not inherited by the programs that a run starts.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	caught := make(chan os.Signal, 2)
+	signal.Notify(caught, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(caught, syscall.SIGHUP)
+	}
+	ctx, stop := context.WithCancelCause(context.Background())
+	go func() {
+		for s := range caught {
+			switch {
+			case s != os.Interrupt:
+				stop(errTerminated)
+			case ctx.Err() == nil:
+				stop(errInterrupted)
+			default:
+				os.Exit(int(exitCancelled))
+			}
+		}
+	}()
+	return ctx
+}
+
+// follow shows a started run until it ends or parks, asking for approvals if a
+// person is there. It then reports, and returns the run's exit status.
+func (c *console) follow(signals context.Context, h *host, t *timeline) error {
+	run, err := t.watch(signals, h)
+	for err == nil && c.canSettle(run) {
+		if err = c.settle(signals, h, run); err == nil {
+			run, err = t.watch(signals, h)
+		}
+	}
+	switch {
+	case errors.Is(err, errInterrupted):
+		c.err.say(yellow, "cancelling; Ctrl-C again exits at once")
+		run, err = h.Cancel(context.Background(), t.run)
+	case errors.Is(err, errTerminated):
+		if err = h.reopen(); err == nil {
+			run, err = h.Get(t.run)
+		}
+	case errors.Is(err, errUndecided):
+		run, err = h.Get(t.run)
+	}
+	if err != nil {
+		if run, unknown := h.Get(t.run); unknown == nil {
+			_ = c.print(run, func() {})
+		}
+		return err
+	}
+	_ = t.catchUp(h) // a damaged journal shows in the run's own error
+	return c.report(run, t.lastReply)
+}
+
+// subagentPoll is how often a followed run's subagents are looked at.
+const subagentPoll = 100 * time.Millisecond
+
+// watch shows what happens until the run ends or waits.
+func (t *timeline) watch(signals context.Context, h *host) (halter.Run, error) {
+	ctx, stop := context.WithCancel(context.Background())
+	var followers sync.WaitGroup
+	var showing sync.Mutex
+	followers.Go(func() {
+		for e, err := range h.Events(ctx, t.run, t.cursor) {
+			if err != nil {
+				return
+			}
+			showing.Lock()
+			t.add(h, e)
+			showing.Unlock()
+		}
+	})
+	followers.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(subagentPoll):
+				showing.Lock()
+				t.catchUpChildren(h)
+				showing.Unlock()
+			}
+		}
+	})
+	run, err := h.Wait(signals, t.run)
+	stop()
+	followers.Wait()
+	_ = t.catchUp(h)
+	return run, err
+}

@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	halter "github.com/halter-run/halter/app"
+	"github.com/halter-run/halter/app/internal/config"
+)
+
+// host is an open runtime, with what it was opened from. Close it when done.
+type host struct {
+	*halter.Runtime
+	folders config.Folders
+	config  *config.Config
+	options halter.Options
+}
+
+// openStore opens the runtime without reading any configuration, for commands that drive no run.
+func (c *console) openStore() (*host, error) {
+	folders, err := config.Locate(os.Getenv)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return openHost(folders, &config.Config{})
+}
+
+// open opens the runtime with the user's configuration and, unless dir is empty, that workspace's.
+func (c *console) open(dir string, adjust ...func(*halter.Options)) (*host, error) {
+	folders, settings, err := load(dir)
+	if err != nil {
+		return nil, err
+	}
+	if file := settings.Workspace; file != nil && len(file.LeftOut) > 0 {
+		var keys []string
+		for _, setting := range file.LeftOut {
+			keys = append(keys, setting.Key)
+		}
+		c.err.say(yellow, "%s is not trusted, so this was left out: %s. `halter trust` in its folder enables it.", file.Path, strings.Join(slices.Compact(keys), ", "))
+	}
+	return openHost(folders, settings, adjust...)
+}
+
+// openRun opens the runtime as it is configured for a run's own workspace.
+func (c *console) openRun(id string, adjust ...func(*halter.Options)) (*host, halter.Run, error) {
+	h, err := c.openStore()
+	if err != nil {
+		return nil, halter.Run{}, err
+	}
+	run, err := h.Get(id)
+	if err := cmp.Or(err, h.Close()); err != nil {
+		return nil, run, err
+	}
+	h, err = c.open(run.Dir, adjust...)
+	return h, run, err
+}
+
+// withStore makes a command's RunE of work that needs no configuration.
+func (c *console) withStore(work func(h *host, args []string) error) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) error {
+		h, err := c.openStore()
+		if err != nil {
+			return err
+		}
+		defer h.Close()
+		return work(h, args)
+	}
+}
+
+// withRun makes a command's RunE of work on the run that its first argument names.
+func (c *console) withRun(work func(h *host, run halter.Run, rest []string) error) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) error {
+		h, run, err := c.openRun(args[0])
+		if err != nil {
+			return err
+		}
+		defer h.Close()
+		return work(h, run, args[1:])
+	}
+}
+
+func openHost(folders config.Folders, settings *config.Config, adjust ...func(*halter.Options)) (h *host, err error) {
+	h = &host{folders: folders, config: settings, options: options(folders, settings)}
+	for _, change := range adjust {
+		change(&h.options)
+	}
+	h.Runtime, err = halter.Open(h.options)
+	return h, err
+}
+
+// Close closes whichever runtime the host has by then.
+func (h *host) Close() error { return h.Runtime.Close() }
+
+// reopen suspends the host's runs, and takes up changes to its options.
+func (h *host) reopen() error {
+	if err := h.Close(); err != nil {
+		return err
+	}
+	runtime, err := halter.Open(h.options)
+	if err == nil {
+		h.Runtime = runtime
+	}
+	return err
+}
+
+// defaults are the runtime's own, below which an untrusted halter.toml may set a limit.
+var defaults = config.Defaults{MaxTurns: 200, MaxCost: 10, Memory: 8 << 30, FileSize: 4 << 30, Processes: 2048, CommandTimeout: 10 * time.Minute}
+
+func load(dir string) (config.Folders, *config.Config, error) {
+	folders, err := config.Locate(os.Getenv)
+	if err != nil {
+		return folders, nil, usageError{err}
+	}
+	settings, err := config.Load(config.Options{Folders: folders, Workspace: dir, Getenv: os.Getenv, Defaults: defaults})
+	if err != nil {
+		return folders, nil, usageError{err}
+	}
+	return folders, settings, nil
+}
+
+func options(folders config.Folders, s *config.Config) halter.Options {
+	box := s.Sandbox
+	o := halter.Options{
+		StateDir: folders.State, CacheDir: folders.Cache, ConfigDir: folders.Config, Environ: os.Environ(),
+		Model: s.Model, Fallbacks: s.Fallbacks, CompactionModel: s.Slots.Compaction, SubagentModel: s.Slots.Subagent,
+		Providers: map[string]halter.Provider{}, Models: map[string]halter.ModelConfig{},
+		ShowAllTools: s.Disclosure != nil && !*s.Disclosure,
+		Grants:       s.Grants,
+		Sandbox: halter.Sandbox{
+			Isolation: halter.Isolation(box.Isolation), Hide: box.Hide, Read: box.Read, Env: box.Env,
+			Limits: halter.SandboxLimits{Memory: box.Memory, FileSize: box.FileSize, Processes: box.Processes, Timeout: box.Timeout},
+		},
+		Limits:    halter.Limits{MaxTurns: s.MaxTurns, MaxCost: s.MaxCost, MaxTokens: s.MaxTokens, Timeout: s.Timeout},
+		DailyCost: s.DailyCost, DailyTokens: s.DailyTokens,
+	}
+	for name, p := range s.Providers {
+		o.Providers[name] = halter.Provider{API: p.API, BaseURL: p.BaseURL, APIKeyEnv: p.APIKeyEnv}
+	}
+	for name, m := range s.Models {
+		o.Models[name] = halter.ModelConfig{ContextWindow: m.ContextWindow, MaxOutput: m.MaxOutput, Prices: m.Prices, Options: m.Options}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.MCP)) {
+		o.MCP = append(o.MCP, s.MCP[name])
+	}
+	return o
+}

@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	halter "github.com/halter-run/halter/app"
+)
+
+func init() { register((*console).runCommand, (*console).resumeCommand) }
+
+// requestFlags are the flags that describe a run.
+type requestFlags struct {
+	halter.Request
+	workspace                      halter.Workspace
+	schema                         string
+	allowHosts, allowTools, attach []string
+}
+
+func (r *requestFlags) addTo(command *cobra.Command) {
+	f, w := command.Flags(), &r.workspace
+	f.SortFlags = false
+	f.StringVarP(&r.Model, "model", "m", "", "the `model`, as PROVIDER/NAME")
+	f.StringVar(&r.Effort, "effort", "", "the `level` at which a reasoning model thinks")
+	f.StringVarP(&w.Dir, "dir", "C", ".", "the `folder` to work on")
+	f.StringVar(&r.Loop, "loop", "", "the `loop`: a name or FILE.zio")
+	f.StringVar(&r.Thread, "thread", "", "continue the conversation with this `id`, or start it")
+	f.StringArrayVar(&r.attach, "attach", nil, "send this image or text `file` with the task")
+	f.StringVar(&w.Check, "check", "", "a `command` that must pass, in the jail, for the run to complete")
+	f.StringArrayVar(&w.Protect, "protect", nil, "the run cannot complete with paths that match this `glob` changed")
+	f.StringVar(&r.schema, "schema", "", "the result must fit the JSON Schema in this `file`")
+	f.BoolVar(&w.Review, "review", false, "leave the changes staged")
+	addLimitFlags(command, &r.Limits)
+	f.BoolVar(&r.Unattended, "unattended", false, "deny whatever would ask")
+	f.StringSliceVar(&r.Tools, "tools", []string{"*"}, "offer only these `tools`: names or globs, with commas between")
+	f.StringArrayVar(&r.allowHosts, "allow-host", nil, "let fetch and commands reach this `host`")
+	f.StringArrayVar(&r.allowTools, "allow-tool", nil, "let this `tool` run without asking")
+	f.StringArrayVar(&w.Env, "env", nil, "pass this `variable` to commands")
+	f.StringArrayVar(&w.Read, "read", nil, "show this `path` to commands, read-only")
+	f.StringVar((*string)(&w.Isolation), "isolation", "", "the sandbox's `tier`: auto, namespaces, landlock or none (every command asks)")
+}
+
+func addLimitFlags(command *cobra.Command, l *halter.Limits) {
+	f := command.Flags()
+	f.IntVar(&l.MaxTurns, "max-turns", 0, fmt.Sprintf("fail after `N` model calls (default %d)", defaults.MaxTurns))
+	f.Float64Var(&l.MaxCost, "max-cost", 0, fmt.Sprintf("wait after spending this many `USD` (default %v, for priced models)", defaults.MaxCost))
+	f.IntVar(&l.MaxTokens, "max-tokens", 0, "wait after using `N` tokens")
+	f.DurationVar(&l.Timeout, "timeout", 0, "fail after this `duration` of work, such as 30m")
+
+	// To the runtime zero means the default, which is not what someone who types it means.
+	command.PreRunE = func(*cobra.Command, []string) error {
+		for name, positive := range map[string]bool{"max-turns": l.MaxTurns > 0, "max-cost": l.MaxCost > 0, "max-tokens": l.MaxTokens > 0, "timeout": l.Timeout > 0} {
+			if f.Changed(name) && !positive {
+				return usagef("--%s must be above 0", name)
+			}
+		}
+		return nil
+	}
+}
+
+// request reads the files that the flags name.
+func (r *requestFlags) request(task string) (request halter.Request, err error) {
+	request = r.Request
+	request.Task, request.Workspace = task, &r.workspace
+	for _, host := range r.allowHosts {
+		request.Grants = append(request.Grants, halter.Grant{Action: halter.Allow, Host: host, Source: "--allow-host"})
+	}
+	for _, tool := range r.allowTools {
+		request.Grants = append(request.Grants, halter.Grant{Action: halter.Allow, Tool: tool, Source: "--allow-tool"})
+	}
+	if slices.Contains(r.allowHosts, "") || slices.Contains(r.allowTools, "") {
+		return request, usagef("--allow-host and --allow-tool each need a name")
+	}
+	for _, path := range r.attach {
+		data, err := readFile(path)
+		if err != nil {
+			return request, fmt.Errorf("--attach: %w", err)
+		}
+		request.Attachments = append(request.Attachments, halter.Attachment{Name: filepath.Base(path), Data: data})
+	}
+	if r.schema != "" {
+		if request.Schema, err = readFile(r.schema); err != nil {
+			return request, fmt.Errorf("--schema: %w", err)
+		}
+		if len(request.Schema) == 0 {
+			return request, usagef("--schema: %s is empty", r.schema)
+		}
+	}
+	return request, nil
+}
+
+func (c *console) runCommand() *cobra.Command {
+	var flags requestFlags
+	command := &cobra.Command{
+		Use: "run [flags] TASK", Short: "Do a task in a sandbox", GroupID: groupRuns, Args: takes("TASK"),
+		Long: `Do a task in a sandbox. The changes reach your files only when the run completes.
+TASK "-" reads standard input. The answer goes to standard output, and progress to standard error.
+
+Exit status: 0 completed, 1 failed, 2 bad usage or configuration, 3 waiting, 130 cancelled.`,
+		Example: `  halter run --check "go test ./..." --protect "**/*_test.go" "Fix the failing test"`,
+		RunE: func(_ *cobra.Command, args []string) error {
+			task, err := c.text(args[0])
+			if err != nil {
+				return err
+			}
+			request, err := flags.request(task)
+			if err != nil {
+				return err
+			}
+			h, err := c.open(request.Workspace.Dir)
+			if err != nil {
+				return err
+			}
+			defer h.Close()
+			return c.start(h, request)
+		},
+	}
+	flags.addTo(command)
+	return command
+}
+
+func (c *console) start(h *host, request halter.Request) error {
+	signals := catchSignals()
+	run, err := h.Start(request)
+	if err != nil {
+		return err
+	}
+	c.err.say(dim, "run %s", run.ID)
+	if request.Model == "" && h.options.Model == "" {
+		c.err.say(dim, "using %s, the default for the one key that is set; --model names another", run.Model)
+	}
+	return c.follow(signals, h, c.newTimeline(run.ID))
+}
+
+func (c *console) resumeCommand() *cobra.Command {
+	var limits halter.Limits
+	command := &cobra.Command{
+		Use: "resume RUN", Short: "Go on with a run that waits or was interrupted", GroupID: groupRuns, Args: takes("RUN"),
+		RunE: c.withRun(func(h *host, run halter.Run, _ []string) error { return c.resume(h, run.ID, limits) }),
+	}
+	addLimitFlags(command, &limits)
+	return command
+}
+
+// resume drives a run on from where it stands, and reports on it as run does.
+func (c *console) resume(h *host, id string, limits halter.Limits) error {
+	signals, t := catchSignals(), c.newTimeline(id)
+	if err := t.skipHistory(h); err != nil {
+		return err
+	}
+	err := h.Resume(id, limits)
+	if errors.Is(err, halter.ErrConflict) {
+		run, _ := h.Get(id)
+		_ = c.print(run, func() {})
+	}
+	if err != nil {
+		return err
+	}
+	return c.follow(signals, h, t)
+}

@@ -1,0 +1,237 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	halter "github.com/halter-run/halter/app"
+)
+
+// timeline shows the events of a run and its subagents, each once.
+type timeline struct {
+	run string
+	to  *stream
+	// label is empty for the root, "1" for its first subagent and "1.2" for that one's second.
+	label string
+	// full adds what a person who was not watching needs: messages, reasons and every verdict.
+	full  bool
+	quiet bool
+
+	cursor   int
+	ended    bool
+	calls    map[string]*openCall
+	children []*timeline
+	// streamed is the part of the reply under way that has been shown, and lastReply the latest whole one.
+	streamed  strings.Builder
+	lastReply string
+}
+
+type openCall struct {
+	halter.ToolCall
+	started bool
+}
+
+const lineWidth = 160
+
+func (c *console) newTimeline(run string) *timeline {
+	return &timeline{run: run, to: c.err, calls: map[string]*openCall{}}
+}
+
+// skipHistory passes over what has happened so far.
+func (t *timeline) skipHistory(h *host) error {
+	t.quiet = true
+	defer func() { t.quiet, t.lastReply = false, "" }()
+	return t.catchUp(h)
+}
+
+// catchUp shows what has been recorded since it last looked, without waiting for more.
+func (t *timeline) catchUp(h *host) error {
+	over, stop := context.WithCancel(context.Background())
+	stop()
+	for e, err := range h.Events(over, t.run, t.cursor) {
+		switch {
+		case err == nil && !e.At.IsZero():
+			t.add(h, e)
+		case err != nil && err != over.Err(): //nolint:errorlint // the context's own error, unwrapped
+			return err
+		}
+	}
+	t.catchUpChildren(h)
+	return nil
+}
+
+// catchUpChildren leaves a damaged subagent to be reported by its parent's call.
+func (t *timeline) catchUpChildren(h *host) {
+	runs, _ := h.Children(t.run)
+	for i, run := range runs {
+		if i == len(t.children) {
+			label := strings.TrimPrefix(fmt.Sprintf("%s.%d", t.label, i+1), ".")
+			t.children = append(t.children, &timeline{run: run.ID, to: t.to, label: label, full: t.full, calls: map[string]*openCall{}})
+		}
+		if child := t.children[i]; !child.ended {
+			child.quiet = t.quiet
+			_ = child.catchUp(h)
+		}
+	}
+}
+
+func (t *timeline) say(style style, format string, args ...any) {
+	if t.quiet {
+		return
+	}
+	prefix := ""
+	if t.label != "" {
+		prefix = "  [" + t.label + "] "
+	}
+	t.to.say(style, "%s", indent(prefix, fmt.Sprintf(format, args...)))
+}
+
+func (t *timeline) add(h *host, e halter.Event) {
+	t.cursor = max(t.cursor, e.Cursor)
+	for _, call := range e.Calls {
+		t.calls[call.ID] = &openCall{ToolCall: call}
+	}
+	switch e.Kind {
+	case halter.EventText:
+		t.streamed.WriteString(e.Text)
+		t.to.write(plain, e.Text)
+	case halter.EventRetraction:
+		t.retract()
+	case halter.EventNote:
+		t.say(dim, "· %s", e.Text)
+	case halter.EventReply:
+		t.reply(e.Text)
+	case halter.EventCallStarted:
+		t.callStarted(e)
+	case halter.EventCallEnded:
+		t.callEnded(h, e)
+	case halter.EventMessage:
+		t.message(e)
+	case halter.EventCompacted:
+		t.say(dim, "· summarized the conversation so far, to fit the model's window")
+	case halter.EventVerdict:
+		t.verdict(e)
+	case halter.EventEnded:
+		t.ended = true
+		if t.label != "" {
+			t.say(dim, "%s", ending(e.Status, e.Error))
+		}
+	case halter.EventGate:
+		if t.full {
+			t.say(yellow, "? gate %s: %s", e.Gate.ID, e.Gate.Reason)
+		}
+	case halter.EventModelCall, halter.EventCallOpened:
+	default:
+		if t.full {
+			t.say(dim, "· %s", oneLine(fmt.Sprint(e.Kind, " ", e.Status, " ", clip(e.Text, lineWidth))))
+		}
+	}
+}
+
+func (t *timeline) retract() {
+	if t.streamed.Len() > 0 {
+		t.say(yellow, "· that reply was cut short and does not count")
+	}
+	t.streamed.Reset()
+}
+
+func (t *timeline) reply(text string) {
+	rest, continues := strings.CutPrefix(text, t.streamed.String())
+	if !continues {
+		t.retract()
+	}
+	t.streamed.Reset()
+	t.lastReply = text
+	switch {
+	case t.quiet || text == "":
+	case t.label == "":
+		t.to.write(plain, rest)
+		t.to.endLine()
+	case t.full:
+		t.say(plain, "%s", text)
+	}
+}
+
+func (t *timeline) message(e halter.Event) {
+	switch {
+	case e.From == "task" && t.label != "":
+		t.say(dim, "subagent %s: %s", t.run, clip(e.Text, lineWidth))
+	case e.From == "person", e.From == "task" && t.full:
+		t.say(bold, "%s", indent("> ", e.Text))
+	case t.full:
+		t.say(dim, "· told the model: %s", clip(e.Text, lineWidth))
+	}
+}
+
+func (t *timeline) callStarted(e halter.Event) {
+	call := t.calls[e.Call]
+	if call == nil {
+		return
+	}
+	call.started = true
+	t.say(bold, "→ %s", describeCall(call.Tool, call.Arguments))
+	if t.full && e.Text != "" {
+		t.say(dim, "  %s", e.Text)
+	}
+}
+
+func (t *timeline) callEnded(h *host, e halter.Event) {
+	call := t.calls[e.Call]
+	if call == nil {
+		return
+	}
+	delete(t.calls, e.Call)
+	if !call.started {
+		t.say(bold, "→ %s", describeCall(call.Tool, call.Arguments))
+	}
+	if call.Tool == "spawn" {
+		t.catchUpChildren(h)
+	}
+	switch result := strings.TrimPrefix(e.Text, e.Status+": "); {
+	case e.Status == "refused": // whole, since it holds the fix
+		t.say(yellow, "  refused: %s", clip(result, 4*lineWidth))
+	case e.Status != "completed":
+		t.say(yellow, "  %s: %s", e.Status, clip(result, lineWidth))
+	case t.full:
+		t.say(dim, "  %s", strings.TrimSuffix("completed: "+clip(result, lineWidth), ": "))
+	}
+}
+
+func (t *timeline) verdict(e halter.Event) {
+	switch {
+	case e.Error != nil:
+		t.say(yellow, "✗ claim rejected (%s): %s", e.Error.Kind, excerpt(e.Error.Message))
+	case e.Status == "checked":
+		t.say(green, "✓ the check passed")
+	case t.full:
+		t.say(green, "✓ claim accepted")
+	}
+}
+
+// excerpt keeps the first line of evidence and its end, where a failing command says why.
+func excerpt(text string) string {
+	const tail = 10
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	if len(lines) > tail+2 {
+		lines = append([]string{lines[0], "…"}, lines[len(lines)-tail:]...)
+	}
+	for i, line := range lines {
+		if len(line) > 4*lineWidth {
+			lines[i] = clip(line, 4*lineWidth)
+		}
+	}
+	return strings.Join(lines, "\n    ")
+}
+
+// describeCall is a call on one line: a built-in tool with its main argument, and any other with all of them.
+func describeCall(tool, arguments string) string {
+	var main struct{ Command, Pattern, Path, URL, Task string }
+	switch tool {
+	case "shell", "search", "read_file", "write_file", "edit_file", "fetch", "spawn":
+		_ = json.Unmarshal([]byte(arguments), &main) // broken arguments are shown as they are
+	}
+	return clip(tool+" "+cmp.Or(main.Command, main.Pattern, main.Path, main.URL, main.Task, arguments), lineWidth)
+}
