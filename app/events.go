@@ -23,6 +23,7 @@ const (
 	EventCallStarted EventKind = "call_started" // Call; Text is the grant or approval that it needed, if any
 	EventCallEnded   EventKind = "call_ended"   // Call, Status, Text
 	EventGate        EventKind = "gate"         // Gate
+	EventFindings    EventKind = "findings"     // Findings; Status is the hooks' point, and Call is set at a tool's
 	EventCompacted   EventKind = "compacted"    // Text
 	EventVerdict     EventKind = "verdict"      // Status is "accepted", "checked" or "rejected"; Error
 	EventPaused      EventKind = "paused"
@@ -56,6 +57,8 @@ type Event struct {
 	Usage  *Usage     `json:"usage,omitempty"`
 	Gate   *Gate      `json:"gate,omitempty"`
 	Error  *RunError  `json:"error,omitempty"`
+
+	Findings []contracts.Finding `json:"findings,omitempty"`
 }
 
 // ToolCall is a call that was asked for.
@@ -136,6 +139,8 @@ func eventView(run contracts.RunID, space string, e *event.Event) Event {
 		v.Kind, v.Call, v.Status = EventCallEnded, string(e.CallEnded.Call), string(e.CallEnded.Status)
 	case e.Gated != nil:
 		v.Kind, v.Call, v.Gate = EventGate, string(e.Gated.Call), new(gateView(run, e.Gated))
+	case e.Screened != nil:
+		v.Kind, v.Status, v.Call, v.Findings = EventFindings, string(e.Screened.Point), string(e.Screened.Call), e.Screened.Findings
 	case e.Compacted != nil:
 		v.Kind = EventCompacted
 	case e.Judged != nil:

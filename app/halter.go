@@ -16,7 +16,6 @@ import (
 
 	"github.com/halter-run/halter/kernel/capability"
 	"github.com/halter-run/halter/kernel/event"
-	"github.com/halter-run/halter/kernel/jail"
 	"github.com/halter-run/halter/kernel/journal"
 	"github.com/halter-run/halter/kernel/process"
 	"github.com/halter-run/halter/kernel/turn"
@@ -24,10 +23,6 @@ import (
 	"github.com/halter-run/halter/loop/loop-host/gateway"
 	turnrunner "github.com/halter-run/halter/loop/turn-runner"
 )
-
-// The jail is this same program, started again in another role. Taking that
-// role here means that it works in any program that imports this package.
-func init() { jail.Main() }
 
 // Errors that callers can tell apart with errors.Is.
 var (
@@ -62,6 +57,10 @@ func Open(options Options) (*Runtime, error) {
 	if err != nil {
 		return nil, turn.Invalid(err)
 	}
+	hookSet, err := options.hookSet()
+	if err != nil {
+		return nil, turn.Invalid(err)
+	}
 	rt := &Runtime{options: options}
 	if rt.store, err = journal.Open(options.StateDir); err != nil {
 		return nil, err
@@ -82,7 +81,7 @@ func Open(options Options) (*Runtime, error) {
 		toolbox.Functions = append(toolbox.Functions, t.tool)
 	}
 	rt.hosts = &loophost.Factory{Kernel: rt.kernel, Gateway: models, Toolbox: toolbox, ConfigDir: options.ConfigDir, ShowAllTools: options.ShowAllTools}
-	rt.runner = &turnrunner.Runner{Kernel: rt.kernel, Supervisor: rt.supervisor, Hosts: rt.hosts, Drivers: drivers}
+	rt.runner = &turnrunner.Runner{Kernel: rt.kernel, Supervisor: rt.supervisor, Hosts: rt.hosts, Drivers: drivers, Hooks: hookSet}
 	rt.supervisor.Register(rt.runner)
 
 	if options.ConfigDir != "" {
@@ -90,6 +89,7 @@ func Open(options Options) (*Runtime, error) {
 	}
 	rt.close = sync.OnceValue(func() error {
 		defer models.Close()
+		defer hookSet.Close()
 		return errors.Join(rt.supervisor.Close(), rt.store.Close())
 	})
 	return rt, nil

@@ -40,7 +40,9 @@ type Options struct {
 	// Drivers adds loops, by the name that a request gives.
 	Drivers map[string]contracts.Driver
 
-	Grants  []Grant
+	Grants []Grant
+	// Hooks narrow what the grants allow, add context and observe.
+	Hooks   []Hook
 	Sandbox Sandbox
 	// Limits are the defaults for requests.
 	Limits Limits

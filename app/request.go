@@ -34,7 +34,8 @@ type Request struct {
 	Model  string
 	// Effort is how hard a reasoning model thinks, in its provider's words.
 	Effort string
-	Loop   string
+	// Loop is a family, one of Options.Drivers, a Zio loop's name, or a file that ends in .zio.
+	Loop string
 	// Schema is a JSON Schema that the result must fit.
 	Schema json.RawMessage
 
@@ -110,11 +111,16 @@ func (rt *Runtime) spec(r Request) (spec event.Spec, err error) {
 		Thread: contracts.ThreadID(r.Thread), Scope: r.Scope, System: r.System, Schema: r.Schema,
 		Tools: r.Tools, Grants: r.Grants, Unattended: r.Unattended,
 	}
-	spec.Loop = cmp.Or(r.Loop, turnrunner.DefaultLoop(spec))
+	if err := rt.setLoop(&spec, cmp.Or(r.Loop, turnrunner.DefaultLoop(spec))); err != nil {
+		return spec, err
+	}
 	if spec.Limits, err = r.Limits.or(rt.options.Limits).stored(); err != nil {
 		return spec, err
 	}
 	spec.Limits.MaxTurns = cmp.Or(spec.Limits.MaxTurns, defaultMaxTurns)
+	if spec.Program != nil && r.Limits.MaxTurns == 0 {
+		spec.Limits.MaxTurns = min(spec.Limits.MaxTurns, cmp.Or(turnrunner.DefaultMaxTurns(spec.Program), spec.Limits.MaxTurns))
+	}
 	spec.Limits.MaxCost = cmp.Or(spec.Limits.MaxCost, event.Dollars(defaultMaxCost))
 	if w := r.Workspace; w != nil {
 		spec.Workspace = &event.Workspace{Dir: w.Dir, Check: w.Check, Protect: w.Protect, Review: w.Review, Isolation: string(w.Isolation), Env: w.Env, Read: w.Read}
@@ -168,7 +174,7 @@ func (r Request) message() (*contracts.Message, error) {
 		}
 		block := contracts.Block{Kind: contracts.BlockText}
 		switch mediaType := http.DetectContentType(a.Data); {
-		case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
+		case contracts.IsImage(mediaType):
 			block = contracts.Block{Kind: contracts.BlockImage, MediaType: mediaType, Text: base64.StdEncoding.EncodeToString(a.Data)}
 		case utf8.Valid(a.Data) && !slices.Contains(a.Data, 0):
 			block.Text = loophost.Attached(a.Name, string(a.Data))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/event"
 	"github.com/halter-run/halter/kernel/journal"
 	"github.com/halter-run/halter/kernel/process"
 	"github.com/halter-run/halter/kernel/turn"
@@ -22,10 +23,14 @@ func (rt *Runtime) Start(request Request) (Run, error) {
 	if err != nil {
 		return Run{}, turn.Invalid(err)
 	}
+	return rt.admit(spec, task, request.IdempotencyKey)
+}
+
+func (rt *Runtime) admit(spec event.Spec, task *contracts.Message, key string) (Run, error) {
 	if err := rt.runner.Ready(spec); err != nil {
 		return Run{}, err
 	}
-	id, err := rt.kernel.Admit(spec, task, request.IdempotencyKey)
+	id, err := rt.kernel.Admit(spec, task, key)
 	if err != nil {
 		return Run{}, err
 	}

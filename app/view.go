@@ -88,6 +88,8 @@ type Gate struct {
 	Tool      string          `json:"tool,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Until     time.Time       `json:"until,omitzero"`
+	// Insisted means that a rule or a hook asks for approval, so no grant would spare it.
+	Insisted bool `json:"insisted,omitempty"`
 
 	target tool.Target
 }
@@ -97,7 +99,7 @@ func (g Gate) Always() Grant { return grant.Narrowest(grant.Request{Tool: g.Tool
 
 func gateView(run contracts.RunID, g *event.Gate) Gate {
 	return Gate{
-		ID: g.ID, Kind: g.Kind, Run: string(run), Reason: g.Reason, Tool: g.Tool, Arguments: g.Arguments, Until: g.Until,
+		ID: g.ID, Kind: g.Kind, Run: string(run), Reason: g.Reason, Tool: g.Tool, Arguments: g.Arguments, Until: g.Until, Insisted: g.Insisted,
 		target: tool.Target{Host: g.Host, Path: g.Path},
 	}
 }

@@ -29,11 +29,14 @@ const (
 type Exit struct {
 	Kind ExitKind `json:"kind"`
 	// Evidence is what a completion rests on: the reply that answers the task,
-	// or the result of a call that completed.
+	// or the result of a call that completed. A loop program that had neither
+	// gives its task.
 	Evidence Ref `json:"evidence,omitempty"`
 	// Result is the loop's own value, if it has one.
-	Result  json.RawMessage `json:"result,omitempty"`
-	Failure *Failure        `json:"failure,omitempty"`
+	Result json.RawMessage `json:"result,omitempty"`
+	// Answer is a loop program's result in words. Any other loop's answer is the text of its Evidence.
+	Answer  string   `json:"answer,omitempty"`
+	Failure *Failure `json:"failure,omitempty"`
 }
 
 // ExitFor returns the honest exit after a port has returned err.

@@ -53,6 +53,11 @@ type Block struct {
 	Opaque    json.RawMessage `json:"opaque,omitempty"`
 }
 
+// IsImage reports whether every provider takes images of a media type.
+func IsImage(mediaType string) bool {
+	return mediaType == "image/png" || mediaType == "image/jpeg" || mediaType == "image/gif" || mediaType == "image/webp"
+}
+
 // TextMessage returns a message of one text block.
 func TextMessage(role Role, text string) *Message {
 	return &Message{Role: role, Blocks: []Block{{Kind: BlockText, Text: text}}}

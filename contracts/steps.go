@@ -6,7 +6,8 @@ import "encoding/json"
 type RunInfo struct {
 	Task      Ref
 	MaxTurns  int
-	Fallbacks int // how many routes the user configured after the first
+	Check     string // the user's, if there is one
+	Fallbacks int    // how many routes the user configured after the first
 }
 
 // Context is the room that a run has left.
@@ -19,7 +20,8 @@ type Context struct {
 // PromptRequest chooses what goes into a prompt.
 type PromptRequest struct {
 	// NoTools offers the model no tools.
-	NoTools bool `json:"no_tools,omitempty"`
+	NoTools   bool              `json:"no_tools,omitempty"`
+	Candidate *CandidateRequest `json:"candidate,omitempty"`
 }
 
 // ModelRequest asks for a reply to a prompt.
@@ -114,9 +116,12 @@ type Drained struct {
 	Messages int `json:"messages,omitempty"`
 }
 
-// Progress is a line for a person.
+// Progress is what a loop says about itself.
 type Progress struct {
+	// Text, if any, is a line for a person.
 	Text string
+	// Source, if any, is the place in the loop's program that causes the steps that follow.
+	Source string
 }
 
 // CompactionRequest says how far to compact.

@@ -48,7 +48,7 @@ func (f files) read(ctx context.Context, _ tool.Call, in readArguments) (tool.Re
 		content := bufio.NewReaderSize(file, 2*pageSize)
 		head, _ := content.Peek(sniffSize) // a short file is no error, and others recur
 		switch mediaType := http.DetectContentType(head); {
-		case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
+		case contracts.IsImage(mediaType):
 			return readImage(content, rel, mediaType, info.Size())
 		case isBinary(head):
 			return tool.Result{}, fmt.Errorf("%s is a binary file (%s, %d bytes); inspect it with a shell command", rel, mediaType, info.Size())

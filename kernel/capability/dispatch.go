@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
@@ -29,7 +30,7 @@ func (p *Pipeline) dispatch(call *turn.Call, t tool.Tool, r ruling) error {
 		return err
 	}
 
-	result, err := p.guard(t, tool.Call{Key: p.run.Key(call), Scope: p.run.Spec.Scope, Arguments: json.RawMessage(call.Arguments), Approved: r.approved})
+	result, err := p.guard(t, tool.Call{Key: p.run.Key(call), Scope: p.run.Spec.Scope, Arguments: json.RawMessage(call.Arguments), Approved: r.approved, GrantedHost: r.host})
 	failed := err != nil || result.Failed
 	if signal := p.run.Signal(); failed && signal != "" {
 		return signal // it was cut off, so nobody knows how far it got
@@ -48,7 +49,21 @@ func (p *Pipeline) dispatch(call *turn.Call, t tool.Tool, r ruling) error {
 	} else if err != nil {
 		result = tool.Result{Text: "error: " + err.Error()}
 	}
-	p.end(call, ended, result)
+	return p.screenResult(call, ended, result)
+}
+
+// screenResult records only what the hooks let through.
+func (p *Pipeline) screenResult(call *turn.Call, ended event.CallEnded, result tool.Result) error {
+	screening, err := p.run.Screen(contracts.Subject{Point: contracts.AfterTool, Status: ended.Status, Text: result.Text}, call)
+	switch {
+	case err != nil:
+		return err
+	case screening.Blocks():
+		result = tool.Result{Text: fmt.Sprintf("The call %s, but its result is withheld: %s", ended.Status, screening.Reason)}
+	case screening.Redacted != nil:
+		result.Text = *screening.Redacted
+	}
+	p.end(call, ended, result, screening.Context...)
 	return nil
 }
 
@@ -67,7 +82,7 @@ func refusalText(f *contracts.Failure) string {
 }
 
 // end redacts a long result before it cuts it, so that no secret is left in halves.
-func (p *Pipeline) end(call *turn.Call, ended event.CallEnded, result tool.Result) {
+func (p *Pipeline) end(call *turn.Call, ended event.CallEnded, result tool.Result, remarks ...string) {
 	text := result.Text
 	if len(text) > tool.PageSize {
 		text = p.run.Clean(text)
@@ -76,5 +91,5 @@ func (p *Pipeline) end(call *turn.Call, ended event.CallEnded, result tool.Resul
 		ended.Whole = p.run.KeepWhole(text)
 		text = head + cutMarker(ended.Whole, len(head), len(text)-len(head)-len(tail)) + tail
 	}
-	p.run.EndCall(call, ended, text, result.Images...)
+	p.run.EndCall(call, ended, strings.Join(append([]string{text}, remarks...), "\n\n"), result.Images...)
 }

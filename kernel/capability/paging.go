@@ -28,17 +28,16 @@ type readResult struct {
 func ReadResult(run *turn.Run) tool.Tool {
 	return tool.Typed(ReadResultName, "Read on in a tool result that was cut.", tool.ReadOnly,
 		func(_ context.Context, _ tool.Call, in readResult) (tool.Result, error) {
-			whole, found, err := run.Whole(in.Ref)
+			text, found, err := run.Whole(in.Ref)
 			if err != nil {
 				return tool.Result{}, err
 			}
 			if !found || len(in.Ref) != refLength {
 				return tool.Result{}, contracts.Failf(contracts.InvalidCall, "no result has the ref %.40q", in.Ref)
 			}
-			if in.Offset < 0 || in.Offset >= len(whole) {
-				return tool.Result{}, contracts.Failf(contracts.InvalidCall, "the offset must be from 0 to %d", len(whole)-1)
+			if in.Offset < 0 || in.Offset >= len(text) {
+				return tool.Result{}, contracts.Failf(contracts.InvalidCall, "the offset must be from 0 to %d", len(text)-1)
 			}
-			text := string(whole)
 			start, end := tool.RuneStart(text, in.Offset), tool.RuneStart(text, min(in.Offset+tool.PageSize-256, len(text)))
 			page := text[start:end]
 			if end < len(text) {

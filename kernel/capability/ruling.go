@@ -23,6 +23,7 @@ type ruling struct {
 
 	approved bool
 	why      string
+	host     string // that the grant names
 }
 
 func refusal(kind contracts.FailureKind, format string, args ...any) ruling {
@@ -45,36 +46,80 @@ func (p *Pipeline) rule(call *turn.Call, t tool.Tool, next bool) (ruling, error)
 	if text, denied := p.run.Denial(call); denied {
 		return ruling{refusal: contracts.Failf(contracts.CapabilityDenied, "%s", text), denied: true}, nil
 	}
+	request := grant.Request{Tool: t.Name, Asks: t.Asks}
+	if t.Target != nil {
+		request.Target = t.Target(json.RawMessage(call.Arguments))
+	}
+	return p.authorize(call, request, next)
+}
+
+func (p *Pipeline) authorize(call *turn.Call, request grant.Request, next bool) (ruling, error) {
+	authority := p.run.Tree().Authority
+	decision := authority.Decide(request)
+	if decision.Action == grant.Deny {
+		return denial(decision.Reason), nil
+	}
+	if !next && decision.Action == grant.Allow {
+		return ruling{waits: true}, nil // hooks should see the stage as the call will find it
+	}
+	screening, err := p.run.Screen(contracts.Subject{Point: contracts.BeforeTool}, call)
+	if err != nil {
+		return ruling{}, err
+	}
+	if screening.Blocks() && screening.Action != contracts.Ask {
+		return ruling{refusal: contracts.Failf(contracts.HookDenied, "%s", screening.Reason)}, nil
+	}
 	gate, err := p.run.Approval(call)
 	if err != nil {
 		return ruling{}, err
 	}
 
-	request := grant.Request{Tool: t.Name, Asks: t.Asks}
-	if t.Target != nil {
-		request.Target = t.Target(json.RawMessage(call.Arguments))
-	}
-	decide := p.run.Tree().Authority.Decide
-	if next && !call.Began && (gate == nil || gate.Answer == journal.Pending) {
-		decide = p.run.Tree().Authority.Use
-	}
-	switch decision := decide(request); {
-	case decision.Action == grant.Deny:
-		return refusal(contracts.CapabilityDenied, "%s", decision.Reason), nil
+	var r ruling
+	switch {
 	case gate != nil && (gate.Answer == journal.Approved || gate.Answer == journal.Denied):
-		return answered(call, gate), nil
+		r = answered(call, gate)
+	case screening.Action == contracts.Ask:
+		r = p.ask(call, gate, event.Gate{Reason: screening.Reason, Insisted: true})
 	case call.Began: // it was allowed then, and is safe to repeat
-		return ruling{}, nil
-	case decision.Action == grant.Allow && decision.Rule == nil:
-		return ruling{}, nil
-	case decision.Action == grant.Allow:
-		return ruling{why: decision.Reason}, nil
-	case p.run.Spec.Unattended:
-		return refusal(contracts.CapabilityDenied, "this call needs a person's approval, and the run is unattended: %s", decision.Reason), nil
-	case gate == nil:
-		p.run.Ask(call, event.Gate{Reason: decision.Reason, Host: request.Host, Path: request.Path})
+	default:
+		if next {
+			decision = authority.Use(request)
+		}
+		r = p.granted(call, gate, request, decision)
 	}
-	return ruling{waits: true}, nil
+	if !next || r.waits || r.refusal != nil {
+		return r, nil
+	}
+	exceeded, err := p.run.Charge(call, screening.Caps)
+	if exceeded != "" {
+		r = ruling{refusal: contracts.Failf(contracts.HookDenied, "%s", exceeded)}
+	}
+	return r, err
+}
+
+func denial(reason string) ruling { return refusal(contracts.CapabilityDenied, "%s", reason) }
+
+func (p *Pipeline) granted(call *turn.Call, gate *journal.Gate, request grant.Request, decision grant.Decision) ruling {
+	switch {
+	case decision.Action == grant.Deny:
+		return denial(decision.Reason)
+	case decision.Action == grant.Ask:
+		return p.ask(call, gate, event.Gate{Reason: decision.Reason, Insisted: decision.Rule != nil, Host: request.Host, Path: request.Path})
+	case decision.Rule == nil:
+		return ruling{}
+	}
+	return ruling{why: decision.Reason, host: decision.Rule.Host}
+}
+
+// ask opens a gate, unless the call has one open.
+func (p *Pipeline) ask(call *turn.Call, open *journal.Gate, gate event.Gate) ruling {
+	if p.run.Spec.Unattended {
+		return denial("this call needs a person's approval, and the run is unattended: " + gate.Reason)
+	}
+	if open == nil {
+		p.run.Ask(call, gate)
+	}
+	return ruling{waits: true}
 }
 
 func answered(call *turn.Call, gate *journal.Gate) ruling {
@@ -86,7 +131,7 @@ func answered(call *turn.Call, gate *journal.Gate) ruling {
 		}
 		return ruling{refusal: contracts.Failf(contracts.CapabilityDenied, "%s", text), denied: true}
 	case gate.Digest != call.Digest():
-		return refusal(contracts.CapabilityDenied, "the approval was given for a different call")
+		return denial("the approval was given for a different call")
 	}
 	return ruling{approved: true, why: fmt.Sprintf("a person approved it at gate %s", gate.ID)}
 }

@@ -58,6 +58,7 @@ func (p Policy) fetch(ctx context.Context, call tool.Call, in fetchArguments) (t
 	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, fmt.Errorf("no complete answer within %v", fetchTimeout))
 	defer cancel()
 	r := route{policy: p, host: host}
+	r.named, _ = grant.ParseHostPattern(call.GrantedHost) // a grant without a host names none
 	if call.Approved {
 		r.named = host
 	}

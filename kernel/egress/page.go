@@ -8,7 +8,6 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
@@ -46,7 +45,7 @@ func readPage(ctx context.Context, resp *http.Response) (tool.Result, error) {
 	}
 	switch content := http.DetectContentType(body); {
 	case len(body) == 0:
-	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, content):
+	case contracts.IsImage(content):
 		result.Images = []contracts.Block{{Kind: contracts.BlockImage, MediaType: content, Text: base64.StdEncoding.EncodeToString(body)}}
 	case content == "application/pdf" || !strings.HasPrefix(content, "text/") && bytes.IndexByte(body, 0) >= 0:
 		result.Text += fmt.Sprintf("%s is not text but %d bytes of %s; download it with a command", source, len(body), content)

@@ -32,10 +32,23 @@ type Event struct {
 	CallEnded  *CallEnded             `json:"call_ended,omitempty"`
 	Gated      *Gate                  `json:"gated,omitempty"`
 	Compacted  *Compacted             `json:"compacted,omitempty"`
+	Screened   *Screened              `json:"screened,omitempty"`
+	Restricted *contracts.OwnRule     `json:"restricted,omitempty"`
 	Judged     *Judged                `json:"judged,omitempty"`
 	Paused     *Outcome               `json:"paused,omitempty"`
 	Ended      *Ended                 `json:"ended,omitempty"`
 	Reviewed   *Reviewed              `json:"reviewed,omitempty"`
+}
+
+// Contents returns the digests by which the event names content that is stored apart.
+func (e *Event) Contents() []Digest {
+	switch {
+	case e.Preamble != nil:
+		return []Digest{e.Preamble.System, e.Preamble.Tools}
+	case e.CallEnded != nil && e.CallEnded.Whole != "":
+		return []Digest{e.CallEnded.Whole}
+	}
+	return nil
 }
 
 // Amendment is a person's change to a run that is under way.
@@ -56,6 +69,8 @@ type Step struct {
 	Ask     uint32             `json:"ask,omitempty"` // a checksum of the request, to notice a divergence
 	Result  json.RawMessage    `json:"result,omitempty"`
 	Failure *contracts.Failure `json:"failure,omitempty"`
+	// Source is the place in the loop's program that caused it, if the loop said.
+	Source string `json:"source,omitempty"`
 }
 
 // Speaker says where a user message came from.
@@ -66,6 +81,8 @@ const (
 	FromTask   Speaker = "task"
 	FromPerson Speaker = "person"
 	FromHost   Speaker = "host"
+	// FromLoop is a whole prompt: the model reads it without the transcript.
+	FromLoop Speaker = "loop"
 )
 
 // Told adds a user message to the transcript.
@@ -140,6 +157,8 @@ type Gate struct {
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Host      string          `json:"host,omitempty"`
 	Path      string          `json:"path,omitempty"`
+	// Insisted means that a rule or a hook asks for approval, so no grant would spare it.
+	Insisted bool `json:"insisted,omitempty"`
 }
 
 // Compacted replaces all but the last Kept messages of what the model sees by its Message.
@@ -147,12 +166,19 @@ type Compacted struct {
 	Kept int `json:"kept"`
 }
 
+// Screened is what hooks found. It has no Point if it is only for the audit trail.
+type Screened struct {
+	Point    contracts.Point     `json:"point,omitempty"`
+	Call     contracts.Ref       `json:"call,omitempty"`
+	Findings []contracts.Finding `json:"findings"`
+}
+
 // Judged is the verdict on a claim of completion. An accepted one is synced
 // before the stage is applied.
 type Judged struct {
 	Exit      contracts.Exit     `json:"exit"`
 	Rejection *contracts.Failure `json:"rejection,omitempty"`
-	// Answer is the text that the exit's evidence names.
+	// Answer is the run's, if the claim is accepted.
 	Answer string `json:"answer,omitempty"`
 	// Checked is true when the user's check ran and passed.
 	Checked bool `json:"checked,omitempty"`

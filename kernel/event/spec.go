@@ -21,9 +21,12 @@ type Spec struct {
 	Depth  int             `json:"depth,omitempty"`
 	Agent  string          `json:"agent,omitempty"`
 
-	Loop   string `json:"loop"`
-	Models Models `json:"models"`
-	System string `json:"system,omitempty"`
+	Fork *Fork `json:"fork,omitempty"`
+
+	Loop    string   `json:"loop"`
+	Program *Program `json:"program,omitempty"` // if the loop is one
+	Models  Models   `json:"models"`
+	System  string   `json:"system,omitempty"`
 	// Tools are names, or patterns of names, of the tools that the run may call.
 	Tools  []string        `json:"tools,omitempty"`
 	Schema json.RawMessage `json:"schema,omitempty"`
@@ -32,6 +35,18 @@ type Spec struct {
 	Grants     []grant.Rule `json:"grants,omitempty"`
 	Unattended bool         `json:"unattended,omitempty"`
 	Limits     Limits       `json:"limits"`
+}
+
+// Program is a Zio loop with every module that it names, by file.
+type Program struct {
+	Entry   string            `json:"entry"`
+	Sources map[string]string `json:"sources"`
+}
+
+// Fork says that a run begins as another was after its event Seq.
+type Fork struct {
+	Run contracts.RunID `json:"run"`
+	Seq int             `json:"seq"`
 }
 
 // Models are the models that a run may call, each as PROVIDER/NAME.

@@ -23,7 +23,7 @@ func resultOf(answer *sdk.CallToolResult) (tool.Result, error) {
 	result := tool.Result{Failed: answer.IsError}
 	var parts []string
 	addBinary := func(mediaType string, data []byte) {
-		if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
+		if contracts.IsImage(mediaType) {
 			image := contracts.Block{Kind: contracts.BlockImage, MediaType: mediaType, Text: base64.StdEncoding.EncodeToString(data)}
 			result.Images = append(result.Images, image)
 		} else {

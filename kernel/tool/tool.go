@@ -51,6 +51,8 @@ type Call struct {
 	Arguments json.RawMessage
 	// Approved is true when a person approved this exact call.
 	Approved bool
+	// GrantedHost is the host pattern of the grant that allowed the call, if one did.
+	GrantedHost string
 }
 
 // Result is what a call gave back. The pipeline redacts it and cuts it to size.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -69,6 +71,11 @@ func (k *Kernel) Admit(spec event.Spec, task *contracts.Message, key string) (co
 	} else if err := k.joinThread(&a); err != nil {
 		return "", err
 	}
+	if spec.Fork != nil {
+		if err := k.store.Cite(spec.Fork.Run, forkCiter(a.Spec.Thread)); err != nil {
+			return "", err
+		}
+	}
 	return k.store.Admit(a)
 }
 
@@ -114,6 +121,23 @@ func (k *Kernel) checkSpec(spec *event.Spec) error {
 	var err error
 	if w.Dir, err = sandbox.CheckWorkspace(w.Dir); err != nil {
 		return err
+	}
+	switch config := k.sandboxConfig(*spec); config.Isolation {
+	case "", sandbox.Auto, sandbox.Namespaces, sandbox.Landlock, sandbox.None:
+		if _, err := sandbox.New(config).Stage(); err != nil {
+			return err
+		}
+	default:
+		return fmt.Errorf("there is no isolation %q: choose auto, namespaces, landlock or none", config.Isolation)
+	}
+	w.Read = slices.Clone(w.Read)
+	for i, path := range w.Read {
+		if w.Read[i], err = filepath.Abs(path); err == nil {
+			_, err = os.Stat(w.Read[i])
+		}
+		if err != nil {
+			return fmt.Errorf("cannot show %s to commands: %w", path, err)
+		}
 	}
 	w.Protect = slices.Clone(w.Protect)
 	for i, glob := range w.Protect {

@@ -22,6 +22,7 @@ type Call struct {
 
 	providerID string
 	gate       string
+	findings   []contracts.Finding // from before it ran
 	result     *contracts.Message
 }
 
@@ -94,7 +95,7 @@ func (s *state) foldResult(e *event.Event, call *Call) {
 	}
 	if !slices.ContainsFunc(s.calls.ofReply, func(c *Call) bool { return !closed(c) }) {
 		for _, c := range s.calls.ofReply {
-			s.transcript.add(e.Seq, c.result)
+			s.transcript.add(s.ref(e.Seq), c.result)
 		}
 		s.calls.ofReply = nil
 	}

@@ -28,7 +28,7 @@ type Child struct {
 // ChildSpec returns the spec that a child of this run would have.
 func (r *Run) ChildSpec(c Child) event.Spec {
 	spec := r.Spec
-	spec.Thread, spec.Parent, spec.Depth, spec.Schema = "", r.ID, spec.Depth+1, nil
+	spec.Thread, spec.Parent, spec.Depth, spec.Schema, spec.Fork, spec.Program = "", r.ID, spec.Depth+1, nil, nil, nil
 	spec.Agent, spec.System, spec.Loop, spec.Tools = c.Agent, c.System, c.Loop, c.Tools
 	spec.Models.Main = cmp.Or(c.Model, spec.Models.Subagent, spec.Models.Main)
 	spec.Limits = r.limits

@@ -20,10 +20,12 @@ func (r *Run) Claim(exit contracts.Exit) (contracts.Verdict, error) {
 	if exit.Kind != contracts.ExitCompleted {
 		return contracts.Verdict{}, r.Halt(contracts.Failf(contracts.LoopError, "only a completion is claimed; the loop returns any other exit"))
 	}
-	exit.Result, exit.Failure = cleanJSON(r.tree.redactor, exit.Result), nil
-	judged := &event.Judged{Exit: exit}
+	judged := &event.Judged{
+		Exit:   contracts.Exit{Kind: exit.Kind, Evidence: exit.Evidence, Result: cleanJSON(r.tree.redactor, exit.Result)},
+		Answer: r.Clean(exit.Answer),
+	}
 	var evidence Evidence
-	for _, gather := range []func(*event.Judged, *Evidence) error{r.inspectRecords, r.inspectStage, r.runCheck, r.sealInput} {
+	for _, gather := range []func(*event.Judged, *Evidence) error{r.inspectRecords, r.screenExit, r.inspectStage, r.runCheck, r.sealInput} {
 		if err := gather(judged, &evidence); err != nil {
 			return contracts.Verdict{}, err
 		}
@@ -58,7 +60,11 @@ func (r *Run) inspectRecords(judged *event.Judged, evidence *Evidence) error {
 	}
 	evidence.Backed = e.ModelEnded != nil || e.CallEnded != nil && e.CallEnded.Status == contracts.CallCompleted
 	evidence.OpenCalls = len(r.OpenCalls())
-	judged.Answer = e.Message.Text()
+	if r.Spec.Program == nil {
+		judged.Answer = e.Message.Text()
+	} else if judged.Exit.Evidence == r.taskRef {
+		evidence.Backed = true // a program may work its result out by itself
+	}
 
 	if r.Spec.Schema != nil {
 		compiled, err := schema.Compile(r.Spec.Schema)
@@ -77,6 +83,12 @@ func (r *Run) inspectRecords(judged *event.Judged, evidence *Evidence) error {
 	}
 	inputs, err := r.waitingInput()
 	evidence.InputPending = len(inputs) > 0
+	return err
+}
+
+func (r *Run) screenExit(judged *event.Judged, evidence *Evidence) error {
+	screening, err := r.Screen(contracts.Subject{Point: contracts.BeforeExit, Text: judged.Answer}, nil)
+	evidence.HookDenial = screening.Reason
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
@@ -114,6 +115,9 @@ func (r *Run) settleStage(ended *event.Ended) error {
 	if err := r.kernel.store.CheckLease(r.lease); err != nil {
 		return err
 	}
+	if err := r.tree.Sandbox.Quiesce(); err != nil { // the jail of a worker that was killed
+		return err
+	}
 	st, err := r.tree.Sandbox.Stage()
 	if err != nil {
 		return err
@@ -122,15 +126,17 @@ func (r *Run) settleStage(ended *event.Ended) error {
 		switch ended.Reviewed, err = r.apply(st); {
 		case isConflict(err):
 			ended.Status, ended.Failure = event.Failed, contracts.Failf(contracts.ApplyConflict, "%v", err)
-		default:
+		case err != nil:
 			return err
+		default:
+			return r.kernel.removeStage(r.Spec.Thread, st)
 		}
 	}
 	if ended.Changes, err = st.Changes(); err != nil {
 		return err
 	}
 	if len(ended.Changes) == 0 && ended.Status.Final() {
-		return st.Discard()
+		return r.kernel.removeStage(r.Spec.Thread, st)
 	}
 	if len(ended.Changes) > 0 {
 		ended.Fate = event.Staged
@@ -140,16 +146,21 @@ func (r *Run) settleStage(ended *event.Ended) error {
 
 // apply is safe to repeat: a run that dies in it is resumed with its verdict, and comes here again.
 func (r *Run) apply(st *stage.Stage) (event.Reviewed, error) {
-	if st.Kind() != stage.Unused {
-		if err := r.log.Sync(); err != nil {
-			return event.Reviewed{}, err
-		}
+	undoDir := r.kernel.undoDir(r.ID)
+	if _, err := os.Stat(undoDir); err != nil && st.Kind() == stage.Unused {
+		return event.Reviewed{Fate: event.Applied}, nil
 	}
-	changes, err := st.Apply(r.kernel.undoDir(r.ID))
+	if err := r.log.Sync(); err != nil {
+		return event.Reviewed{}, err
+	}
+	changes, err := st.Apply(undoDir)
 	if err != nil {
 		return event.Reviewed{}, err
 	}
-	return event.Reviewed{Fate: event.Applied, Changes: changes}, nil
+	if len(changes) == 0 {
+		err = os.RemoveAll(undoDir)
+	}
+	return event.Reviewed{Fate: event.Applied, Changes: changes}, err
 }
 
 func isConflict(err error) bool {

@@ -113,14 +113,14 @@ func (r *Run) HasWhole() bool {
 }
 
 // Whole returns the uncut result, in this thread, whose digest begins with prefix.
-func (r *Run) Whole(prefix string) (text []byte, found bool, err error) {
+func (r *Run) Whole(prefix string) (text string, found bool, err error) {
 	r.mu.Lock()
 	i := slices.IndexFunc(r.transcript.whole, func(d event.Digest) bool { return strings.HasPrefix(string(d), prefix) })
 	digests := r.transcript.whole
 	r.mu.Unlock()
 	if i < 0 {
-		return nil, false, nil
+		return "", false, nil
 	}
-	text, err = r.kernel.store.Content(r.ID, digests[i])
+	text, err = r.wholeText(digests[i])
 	return text, true, err
 }

@@ -4,6 +4,7 @@
 package turn
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/halter-run/halter/kernel/journal"
 	"github.com/halter-run/halter/kernel/sandbox"
 	"github.com/halter-run/halter/kernel/secret"
+	"github.com/halter-run/halter/kernel/stage"
 )
 
 // Config is what holds for every run that this process drives.
@@ -75,6 +77,14 @@ func (k *Kernel) secrets() ([]secret.Secret, *secret.Redactor, error) {
 
 func (k *Kernel) stageDir(thread contracts.ThreadID) string {
 	return filepath.Join(k.config.StateDir, "stages", fileName(string(thread)))
+}
+
+// removeStage removes a thread's stage, and all that the sandbox keeps beside it.
+func (k *Kernel) removeStage(thread contracts.ThreadID, st *stage.Stage) error {
+	if err := st.Discard(); err != nil {
+		return err
+	}
+	return os.RemoveAll(k.stageDir(thread))
 }
 
 func (k *Kernel) undoDir(run contracts.RunID) string {

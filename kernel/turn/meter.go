@@ -51,6 +51,7 @@ func (r *Run) TurnsLeft() int {
 // day's, and returns when the call may start. A spent budget parks the run.
 func (r *Run) BeginModelCall(q Quote) (*ModelCall, error) {
 	want := cmp.Or(q.MaxOutput, assumedOutput)
+	r.drained = false
 	call := &ModelCall{
 		run: r, prices: q.Prices, text: r.tree.redactor.Stream(),
 		ifLost: event.Price(contracts.Tokens{Input: q.Prompt.Likely}, q.Prices),

@@ -54,15 +54,46 @@ func (r *Run) SetPrompt(p *Preamble) contracts.Ref {
 	return r.promptRef()
 }
 
-// promptRef changes whenever the prompt would.
-func (r *Run) promptRef() contracts.Ref { return r.ref(r.transcript.changed) + ".prompt" }
+// SetLonePrompt fixes the next prompt as p and one message, which the transcript keeps too.
+func (r *Run) SetLonePrompt(p *Preamble, message *contracts.Message) contracts.Ref {
+	r.SetPrompt(p)
+	r.record(event.Event{Told: &event.Told{From: event.FromLoop}, Message: message})
+	return r.promptRef()
+}
 
-// Prompt returns the preamble of the prompt that ref names, which must still be the next one.
-func (r *Run) Prompt(ref contracts.Ref) (*Preamble, error) {
-	digests := r.transcript.preamble
-	if ref != r.promptRef() || digests.System == "" {
-		return nil, r.forged(ref, "the current prompt")
+// promptRef changes whenever the prompt would, except by what people send.
+func (r *Run) promptRef() contracts.Ref { return r.transcript.changed + ".prompt" }
+
+// Prompt is a model request.
+type Prompt struct {
+	*Preamble
+	Messages []*contracts.Message
+	Size     Size
+	// Lone is true if it leaves the transcript out.
+	Lone bool
+}
+
+// Prompt returns the prompt that ref names, which must still be the next one.
+// Messages that have arrived since it was built are added to it.
+func (r *Run) Prompt(ref contracts.Ref) (Prompt, error) {
+	if ref != r.promptRef() || r.transcript.preamble.System == "" {
+		return Prompt{}, r.forged(ref, "the current prompt")
 	}
+	preamble, err := r.latestPreamble()
+	if err != nil {
+		return Prompt{}, err
+	}
+	if r.lone != nil && r.loneRef == r.transcript.changed {
+		return Prompt{preamble, []*contracts.Message{r.lone}, SizeOf(preamble.Bytes, r.lone), true}, nil
+	}
+	if !r.drained {
+		_, err = r.Drain()
+	}
+	return Prompt{preamble, r.Transcript(), r.PromptSize(preamble.Bytes), false}, err
+}
+
+func (r *Run) latestPreamble() (*Preamble, error) {
+	digests := r.transcript.preamble
 	if r.preamble != nil {
 		return r.preamble, nil
 	}

@@ -1,9 +1,7 @@
 package turn
 
 import (
-	"errors"
 	"io"
-	"os"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
@@ -37,7 +35,11 @@ func (k *Kernel) Apply(lease *journal.Lease) error {
 		if err != nil {
 			return nil, err
 		}
-		return st.Apply(k.undoDir(run.ID))
+		changes, err := st.Apply(k.undoDir(run.ID))
+		if err != nil {
+			return nil, err
+		}
+		return changes, k.removeStage(run.Thread, st)
 	})
 }
 
@@ -51,7 +53,7 @@ func (k *Kernel) Discard(lease *journal.Lease) error {
 		if stage.Applying(k.undoDir(run.ID)) {
 			return nil, halfApplied(run.ID)
 		}
-		return run.Outcome.Changes, st.Discard()
+		return run.Outcome.Changes, k.removeStage(run.Thread, st)
 	})
 }
 
@@ -114,19 +116,4 @@ func (k *Kernel) stageOf(run journal.Run) (*stage.Stage, error) {
 
 func halfApplied(id contracts.RunID) error {
 	return journal.Conflictf("the changes of run %s are half applied: finish with `halter apply %[1]s`", id)
-}
-
-// DeleteThread removes all that is kept of a thread, with its stage and undo data.
-func (k *Kernel) DeleteThread(thread contracts.ThreadID) error {
-	roots, err := k.store.DeleteThread(thread)
-	for _, run := range roots {
-		if err != nil || run.Dir == "" {
-			continue
-		}
-		var st *stage.Stage
-		if st, err = stage.Open(k.stageDir(thread), run.Dir, stage.Options{}); err == nil {
-			err = errors.Join(st.Discard(), os.RemoveAll(k.undoDir(run.ID)))
-		}
-	}
-	return err
 }

@@ -19,6 +19,9 @@ type Run struct {
 
 	kernel *Kernel
 	tree   *Tree
+	parent *Run
+	screen contracts.Screen
+	fence  func(source, text string) string
 	lease  *journal.Lease
 	log    *journal.Log
 	board  *feed.Board
@@ -29,17 +32,19 @@ type Run struct {
 	stopClock func() bool
 
 	stepping sync.Mutex // held throughout a step
+	drained  bool       // since the last model call of any kind
 	preamble *Preamble  // of the latest prompt, if it has been read or built
 
 	mu sync.Mutex
 	state
+	source string // of the steps to come
 	closed bool
 }
 
 // Open rebuilds a run from the journal. A child needs its open parent, and a
 // ctx that ends when the parent's does.
 func (k *Kernel) Open(ctx context.Context, lease *journal.Lease, parent *Run) (*Run, error) {
-	r := &Run{ID: lease.Run, kernel: k, lease: lease, log: k.store.Log(lease), stopClock: func() bool { return false }}
+	r := &Run{ID: lease.Run, kernel: k, parent: parent, lease: lease, log: k.store.Log(lease), stopClock: func() bool { return false }}
 	var err error
 	if r.state, err = k.load(r.ID); err != nil {
 		if damage, ok := errors.AsType[*journal.DamagedError](err); ok {

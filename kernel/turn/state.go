@@ -13,16 +13,28 @@ import (
 type state struct {
 	Spec event.Spec
 
-	limits     event.Limits // as amended
+	run        contracts.RunID // whose events are being folded
+	limits     event.Limits    // as amended
 	seq        int
 	recent     [32]*event.Event // by seq, modulo its length
 	transcript transcript
 	task       *contracts.Message
+	steering   []string           // what people have sent to this run
+	lone       *contracts.Message // the latest prompt that stands alone
+	loneRef    contracts.Ref
+	taskRef    contracts.Ref
 	calls      callSet
 	replies    int
 	modelCall  *event.ModelBegan // begun and not ended
 	accepted   *event.Judged
 	isolation  string
+
+	ancestors  []ancestor // of a fork
+	forkUntold bool
+
+	broken     []contracts.Finding
+	ownRules   []contracts.OwnRule
+	exitDenied bool
 
 	loop       event.Digest
 	steps      int // since the loop began afresh
@@ -33,13 +45,9 @@ type state struct {
 	tick    time.Time     // of the latest event
 }
 
-// load rebuilds a run's state, on the transcript of the runs before it in its thread.
+// load rebuilds a run's state, ready to serve its recorded steps.
 func (k *Kernel) load(id contracts.RunID) (state, error) {
-	row, err := k.store.Run(id)
-	if err != nil {
-		return state{}, err
-	}
-	return k.foldThread(row.Thread, id, func(s *state, e *event.Event) {
+	return k.foldRun(id, 0, func(s *state, e *event.Event) {
 		s.fold(e)
 		// A checkpoint's own step is not served: the loop starts after it.
 		if e.Step != nil && e.Step.Port != CheckpointPort {
@@ -48,18 +56,29 @@ func (k *Kernel) load(id contracts.RunID) (state, error) {
 	})
 }
 
-// foldThread folds each of a thread's runs in turn, as far as last, and returns the final state.
-func (k *Kernel) foldThread(thread contracts.ThreadID, last contracts.RunID, fold func(*state, *event.Event)) (s state, err error) {
-	runs, err := k.store.Thread(thread)
+// foldRun folds a run's events, all or as far as the seq until, on the
+// transcript of the runs before it in its thread.
+func (k *Kernel) foldRun(id contracts.RunID, until int, fold func(*state, *event.Event)) (s state, err error) {
+	row, err := k.store.Run(id)
+	if err != nil {
+		return s, err
+	}
+	runs, err := k.store.Thread(row.Thread)
 	for _, run := range runs {
 		s = state{transcript: s.transcript}
 		for e, err := range k.store.Events(run.ID, 0) {
+			if err == nil && e.Admitted != nil && e.Admitted.Fork != nil {
+				s, err = k.inherit(e.Admitted.Fork, fold)
+			}
 			if err != nil {
 				return state{}, err
 			}
-			fold(&s, &e)
+			s.run = run.ID
+			if fold(&s, &e); run.ID == id && e.Seq == until {
+				break
+			}
 		}
-		if run.ID == last {
+		if run.ID == id {
 			break
 		}
 	}
@@ -82,13 +101,9 @@ func (s *state) fold(e *event.Event) {
 	case e.Checkpoint != nil:
 		s.checkpoint, s.unserved = e.Checkpoint, nil
 	case e.Told != nil:
-		if e.Told.From == event.FromTask {
-			s.task = e.Message
-		}
-		s.transcript.input = max(s.transcript.input, e.Told.Input)
-		s.transcript.add(e.Seq, e.Message)
+		s.foldTold(e)
 	case e.Preamble != nil:
-		s.transcript.setPreamble(e.Seq, *e.Preamble)
+		s.transcript.setPreamble(s.ref(e.Seq), *e.Preamble)
 	case e.ModelBegan != nil:
 		s.modelCall = e.ModelBegan
 	case e.ModelEnded != nil:
@@ -96,12 +111,35 @@ func (s *state) fold(e *event.Event) {
 	case e.CallOpened != nil, e.CallBegan != nil, e.CallEnded != nil, e.Gated != nil:
 		s.foldCall(e)
 	case e.Compacted != nil:
-		s.transcript.compact(e.Seq, e.Message, e.Compacted.Kept)
+		s.transcript.compact(s.ref(e.Seq), e.Message, e.Compacted.Kept)
+	case e.Screened != nil:
+		s.foldFindings(e.Screened)
+	case e.Restricted != nil:
+		s.ownRules = append(s.ownRules, *e.Restricted)
 	case e.Judged != nil && e.Judged.Rejection == nil:
 		s.accepted = e.Judged
 	case e.Paused != nil:
 		s.isolation = e.Paused.Isolation
 	}
+}
+
+func (s *state) foldTold(e *event.Event) {
+	changed := s.ref(e.Seq)
+	switch e.Told.From {
+	case event.FromTask:
+		if s.task != nil {
+			return // a fork has its source's
+		}
+		s.task, s.taskRef = e.Message, changed
+	case event.FromPerson:
+		// A prompt stays good, so that a message can still join one that was built before a wait.
+		s.transcript.input, s.steering, changed = e.Told.Input, append(s.steering, e.Message.Text()), s.transcript.changed
+	case event.FromHost:
+		s.forkUntold = false
+	case event.FromLoop:
+		s.lone, s.loneRef = e.Message, changed
+	}
+	s.transcript.add(changed, e.Message)
 }
 
 func (s *state) foldReply(e *event.Event) {
@@ -114,17 +152,20 @@ func (s *state) foldReply(e *event.Event) {
 	if len(calls) == 0 && !HasText(e.Message) {
 		return
 	}
-	s.transcript.add(e.Seq, e.Message)
+	s.transcript.add(s.ref(e.Seq), e.Message)
 	s.transcript.measured(e.ModelEnded.Input + e.ModelEnded.Output - e.ModelEnded.Retried)
 	for i, block := range calls {
 		s.calls.open(&Call{Ref: s.callRef(e.Seq, i), Tool: block.Tool, Arguments: block.Text, providerID: block.CallID}, true)
 	}
 }
 
+// taskSeq is the event after the admission.
+const taskSeq = 2
+
 // keepTime counts neither the time that a run was parked nor the time that it
 // lay dead: each stretch of work begins with a Driven event.
 func (s *state) keepTime(e *event.Event) {
-	if e.Driven == nil && e.Amended == nil && s.loop != "" {
+	if e.Driven == nil && e.Amended == nil && e.Seq > taskSeq {
 		s.elapsed += e.At.Sub(s.tick)
 	}
 	s.tick = e.At

@@ -3,6 +3,7 @@ package turn
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"slices"
 
@@ -35,6 +36,9 @@ func Step[Request, Result any](r *Run, port string, request Request, do func() (
 		return none, err
 	}
 
+	r.mu.Lock()
+	step.Source = r.source
+	r.mu.Unlock()
 	result, err := do()
 	if err == nil {
 		step.Result, err = encode(result)
@@ -84,6 +88,9 @@ func serve[Result any](r *Run, asked *event.Step) (result Result, err error) {
 
 // allowStep stops a loop that calls ports for ever without using turns.
 func (r *Run) allowStep() error {
+	if r.lease == nil {
+		return r.stop(contracts.Suspended) // a recording has come to its end
+	}
 	if r.accepted != nil {
 		return r.Halt(contracts.Failf(contracts.LoopError, "the loop went on after its exit was accepted"))
 	}
@@ -98,6 +105,14 @@ func (r *Run) Replaying() bool {
 	r.stepping.Lock()
 	defer r.stepping.Unlock()
 	return len(r.unserved) > 0
+}
+
+// SetSource names the place in the loop's program that causes the steps to come.
+func (r *Run) SetSource(source string) {
+	source = fmt.Sprintf("%.200s", r.Clean(source))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.source = source
 }
 
 // SaveCheckpoint must be called in a step of CheckpointPort.

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,8 +19,8 @@ const (
 // transcript is what the model sees of a thread.
 type transcript struct {
 	messages []*contracts.Message
-	changed  int   // the seq of the event that last changed it or its preamble
-	input    int64 // the number of the last message taken from the thread's queue
+	changed  contracts.Ref // the event that last changed it or its preamble
+	input    int64         // the number of the last message taken from the thread's queue
 	preamble event.Preamble
 	whole    []event.Digest // of the results that were cut
 
@@ -28,8 +29,8 @@ type transcript struct {
 	countedTokens, countedBytes int
 }
 
-func (t *transcript) add(seq int, m *contracts.Message) {
-	t.messages, t.changed = append(t.messages, m), seq
+func (t *transcript) add(by contracts.Ref, m *contracts.Message) {
+	t.messages, t.changed = append(t.messages, m), by
 	t.bytes += weigh(m)
 }
 
@@ -37,16 +38,16 @@ func (t *transcript) measured(tokens int) {
 	t.countedTokens, t.countedBytes = tokens, t.bytes
 }
 
-func (t *transcript) setPreamble(seq int, p event.Preamble) {
-	t.preamble, t.changed, t.countedTokens, t.countedBytes = p, seq, 0, 0
+func (t *transcript) setPreamble(by contracts.Ref, p event.Preamble) {
+	t.preamble, t.changed, t.countedTokens, t.countedBytes = p, by, 0, 0
 }
 
-func (t *transcript) compact(seq int, summary *contracts.Message, kept int) {
+func (t *transcript) compact(by contracts.Ref, summary *contracts.Message, kept int) {
 	tail := t.messages[len(t.messages)-kept:]
 	t.messages, t.bytes, t.countedTokens, t.countedBytes = nil, 0, 0, 0
-	t.add(seq, summary)
+	t.add(by, summary)
 	for _, m := range tail {
-		t.add(seq, m)
+		t.add(by, m)
 	}
 }
 
@@ -100,6 +101,9 @@ func (r *Run) Transcript() []*contracts.Message {
 // Task returns the message that the run began with.
 func (r *Run) Task() *contracts.Message { return r.task }
 
+// Steering returns the messages that people have sent to the run, and that it has drained.
+func (r *Run) Steering() []string { return r.steering }
+
 // Replies returns how many replies the run has had.
 func (r *Run) Replies() int {
 	r.mu.Lock()
@@ -126,6 +130,7 @@ func (r *Run) Tell(text string) {
 // Drain moves people's waiting messages into a settled transcript, and returns how many.
 func (r *Run) Drain() (int, error) {
 	inputs, err := r.waitingInput()
+	r.drained = true
 	for _, in := range inputs {
 		told := &event.Told{From: event.FromPerson, Input: in.Number}
 		r.record(event.Event{Told: told, Message: contracts.TextMessage(contracts.RoleUser, in.Text)})
@@ -148,7 +153,14 @@ func (r *Run) Compact(summary string, kept int) {
 
 // Messages returns everything that was said in a thread, compacted or not.
 func (k *Kernel) Messages(thread contracts.ThreadID) ([]*contracts.Message, error) {
-	s, err := k.foldThread(thread, "", func(s *state, e *event.Event) {
+	runs, err := k.store.Thread(thread)
+	if err != nil {
+		return nil, err
+	}
+	if len(runs) == 0 {
+		return nil, fmt.Errorf("thread %q %w", thread, journal.ErrNotFound)
+	}
+	s, err := k.foldRun(runs[len(runs)-1].ID, 0, func(s *state, e *event.Event) {
 		if e.Compacted == nil {
 			s.fold(e)
 		}

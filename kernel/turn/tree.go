@@ -2,6 +2,7 @@ package turn
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -66,8 +67,16 @@ func (t *Tree) Egress(tool string) egress.Policy {
 	}}
 }
 
+// RunScratch runs a command in a jail of its own, which sees nothing of the workspace.
+func (r *Run) RunScratch(ctx context.Context, command sandbox.Command) (sandbox.Result, error) {
+	return sandbox.RunScratch(ctx, r.kernel.sandboxConfig(r.Spec), command)
+}
+
+// Unconfined reports whether the user has chosen to run commands with no isolation.
+func (r *Run) Unconfined() bool { return r.kernel.sandboxConfig(r.Spec).Isolation == sandbox.None }
+
 func (k *Kernel) sandboxConfig(spec event.Spec) sandbox.Config {
-	w, defaults := spec.Workspace, k.config.Sandbox
+	w, defaults := cmp.Or(spec.Workspace, &event.Workspace{}), k.config.Sandbox
 	config := sandbox.Config{
 		Workspace: w.Dir,
 		StageDir:  k.stageDir(spec.Thread),

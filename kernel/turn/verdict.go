@@ -19,6 +19,8 @@ type Evidence struct {
 	InputPending bool
 	// SchemaMismatch says why the result does not fit the run's schema.
 	SchemaMismatch string
+	// HookDenial names the hook that denies the claim, and its reason.
+	HookDenial string
 	// Tampered lists the protected paths that have changed.
 	Tampered []string
 	// FailedCheck is the output of the user's check, if it ran and failed.
@@ -52,6 +54,8 @@ func Judge(exit contracts.Exit, e Evidence) *contracts.Failure {
 		return contracts.Failf(contracts.InputPending, "a message from the user has not been read yet")
 	case e.SchemaMismatch != "":
 		return contracts.Failf(contracts.SchemaMismatch, "the result does not fit the schema: %s", e.SchemaMismatch)
+	case e.HookDenial != "":
+		return contracts.Failf(contracts.HookDenied, "%s", e.HookDenial)
 	case len(e.Tampered) > 0:
 		shown := e.Tampered[:min(len(e.Tampered), 20)]
 		return contracts.Failf(contracts.ProtectedPath, "protected paths were changed, and must be put back as they were: %s", strings.Join(shown, ", "))

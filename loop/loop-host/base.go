@@ -37,7 +37,11 @@ func (b *Base) Close() {
 // RunInfo implements contracts.RunInfoPort.
 func (b *Base) RunInfo() contracts.RunInfo {
 	spec := &b.run.Spec
-	return contracts.RunInfo{Task: b.run.TaskRef(), MaxTurns: spec.Limits.MaxTurns, Fallbacks: len(spec.Models.Fallbacks)}
+	info := contracts.RunInfo{Task: b.run.TaskRef(), MaxTurns: spec.Limits.MaxTurns, Fallbacks: len(spec.Models.Fallbacks)}
+	if spec.Workspace != nil {
+		info.Check = spec.Workspace.Check
+	}
+	return info
 }
 
 // MeasureContext implements contracts.ContextPort.
@@ -49,6 +53,12 @@ func (b *Base) MeasureContext() (contracts.Context, error) {
 func (b *Base) BuildPrompt(request contracts.PromptRequest) (contracts.Ref, error) {
 	return turn.Step(b.run, "prompt", request, func() (contracts.Ref, error) {
 		if err := b.run.RequireSettled(); err != nil {
+			return "", err
+		}
+		if request.Candidate != nil {
+			return b.askForCandidate(request.Candidate)
+		}
+		if err := b.addHookContext(); err != nil {
 			return "", err
 		}
 		preamble, err := b.surface.preamble(request)
@@ -121,6 +131,9 @@ func (b *Base) DrainInput() (contracts.Drained, error) {
 			b.stageInDoubt = false
 			b.run.Tell(wording("stage_may_lack_writes"))
 		}
+		if b.run.ForkUntold() {
+			b.run.Tell(wording("forked"))
+		}
 		drained.Messages, err = b.run.Drain()
 		return drained, err
 	})
@@ -128,7 +141,10 @@ func (b *Base) DrainInput() (contracts.Drained, error) {
 
 // ReportProgress implements contracts.ProgressPort.
 func (b *Base) ReportProgress(progress contracts.Progress) {
-	if b.run.Signal() == "" && !b.run.Replaying() {
+	if progress.Source != "" {
+		b.run.SetSource(progress.Source)
+	}
+	if progress.Text != "" && b.run.Signal() == "" && !b.run.Replaying() {
 		b.run.Show(feed.Note, progress.Text)
 	}
 }
@@ -150,7 +166,7 @@ func (b *Base) Compact(request contracts.CompactionRequest) (contracts.Context, 
 // ordinary call, so that every rule about calls applies to it.
 func (b *Base) Delegate(delegation contracts.Delegation) (contracts.Call, error) {
 	return turn.Step(b.run, "subagent", delegation, func() (contracts.Call, error) {
-		arguments, err := json.Marshal(spawnArguments(delegation))
+		arguments, err := json.Marshal(spawnArguments{Task: render("steered_task", steeredTask{delegation.Task, b.run.Steering()}), Agent: delegation.Agent})
 		if err != nil {
 			return contracts.Call{}, err
 		}

@@ -43,16 +43,30 @@ func (f *Factory) Ready(spec event.Spec) error {
 			return fmt.Errorf("a cap on cost needs the price of %s: set input_price and output_price, in dollars per million tokens, under [models.%[1]q]", model)
 		}
 	}
-	return f.Toolbox.Ready(spec, SpawnTool)
+	return f.Toolbox.Ready(spec, SpawnTool, restrictToolName)
 }
 
 // Spawner runs a child to its end for the call with this key.
 type Spawner func(ctx context.Context, key string, child turn.Child) (tool.Result, error)
 
-// Open returns the base for a run that is Ready. A child needs its parent's.
-func (f *Factory) Open(run *turn.Run, parent *Base, spawn Spawner) (*Base, error) {
+// Wiring is what the runner brings to a base.
+type Wiring struct {
+	// Parent is the base of a child's parent.
+	Parent *Base
+	Spawn  Spawner
+	Screen contracts.Screen
+	// Restrict adds a rule that the agent puts on itself.
+	Restrict func(contracts.OwnRule) error
+}
+
+// Replayer returns a base that can only serve a recording's steps.
+func Replayer(recording *turn.Recording) *Base { return &Base{run: recording.Run} }
+
+// Open returns the base for a run that is Ready.
+func (f *Factory) Open(run *turn.Run, wiring Wiring) (*Base, error) {
+	run.SetScreen(wiring.Screen, Untrusted)
 	b := &Base{factory: f, run: run, conversations: map[string]*conversation{}}
-	if parent != nil {
+	if parent := wiring.Parent; parent != nil {
 		b.library, b.kit = parent.library, parent.kit.Narrow(run.Spec.Tools)
 	} else {
 		var err error
@@ -65,7 +79,7 @@ func (f *Factory) Open(run *turn.Run, parent *Base, spawn Spawner) (*Base, error
 		}
 		b.stageInDoubt = run.StageMayLackWrites()
 	}
-	b.surface = newSurface(b, spawn)
+	b.surface = newSurface(b, wiring)
 	b.pipeline = f.Toolbox.Pipeline(run, b.surface.callable())
 	return b, nil
 }

@@ -3,6 +3,7 @@ package loophost
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/halter-run/halter/contracts"
@@ -73,7 +74,7 @@ func (b *Base) measure() (contracts.Context, error) {
 }
 
 func (b *Base) callModel(request contracts.ModelRequest) (contracts.Reply, error) {
-	preamble, err := b.run.Prompt(request.Prompt)
+	prompt, err := b.run.Prompt(request.Prompt)
 	if err != nil {
 		return contracts.Reply{}, err
 	}
@@ -85,8 +86,8 @@ func (b *Base) callModel(request contracts.ModelRequest) (contracts.Reply, error
 		b.route = request.Route
 		b.run.Show(feed.Note, "falling back to "+c.route.ID())
 	}
-	call, response, err := b.send(c, b.run.PromptSize(preamble.Bytes), true, gateway.Request{
-		System: preamble.System, Tools: preamble.Tools, Messages: b.run.Transcript(),
+	call, response, err := b.send(c, prompt.Size, true, gateway.Request{
+		System: prompt.System, Tools: prompt.Tools, Messages: prompt.Messages,
 		Effort: b.run.Spec.Models.Effort, Ordinal: b.run.Replies(),
 	})
 	lastRoute := request.Route == len(b.run.Spec.Models.Fallbacks)
@@ -98,6 +99,14 @@ func (b *Base) callModel(request contracts.ModelRequest) (contracts.Reply, error
 	if err != nil {
 		return contracts.Reply{}, asFailure(err)
 	}
+	if _, err := b.screen(contracts.Subject{Point: contracts.AfterModel, Model: c.route.ID(), Text: response.Message.Text()}); err != nil {
+		call.Retract()
+		call.End(response.Tokens, 0, nil)
+		return contracts.Reply{}, err
+	}
+	if prompt.Lone { // it offered no tools, and its loop would never close a call
+		response.Message.Blocks = slices.DeleteFunc(response.Message.Blocks, func(block contracts.Block) bool { return block.Kind == contracts.BlockCall })
+	}
 	reply := call.End(response.Tokens, response.Tokens.Input-response.PromptTokens, response.Message)
 	reply.Truncated = response.Truncated
 	return reply, nil
@@ -107,6 +116,9 @@ func (b *Base) callModel(request contracts.ModelRequest) (contracts.Reply, error
 func (b *Base) send(c *conversation, size turn.Size, showText bool, request gateway.Request) (*turn.ModelCall, gateway.Response, error) {
 	limits, err := b.limits(c)
 	if err != nil {
+		return nil, gateway.Response{}, err
+	}
+	if _, err := b.screen(contracts.Subject{Point: contracts.BeforeModel, Model: c.route.ID()}); err != nil {
 		return nil, gateway.Response{}, err
 	}
 	call, err := b.run.BeginModelCall(turn.Quote{Model: c.route.ID(), Prices: c.route.Prices(), Prompt: size, MaxOutput: limits.MaxOutput})

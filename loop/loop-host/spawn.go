@@ -17,7 +17,7 @@ const SpawnTool = "spawn"
 
 // ReservedTools returns the names that Halter's own tools have.
 func ReservedTools() []string {
-	return append(capability.WorkspaceTools(), "fetch", SpawnTool, capability.ReadResultName, skillToolName, searchTools, describeTool)
+	return append(capability.WorkspaceTools(), "fetch", SpawnTool, restrictToolName, contracts.ExecuteTool, capability.ReadResultName, skillToolName, searchTools, describeTool)
 }
 
 type spawnArguments struct {

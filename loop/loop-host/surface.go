@@ -25,10 +25,13 @@ type surface struct {
 	extras    []string // the tools in current beyond those listed
 }
 
-func newSurface(b *Base, spawn Spawner) *surface {
+func newSurface(b *Base, wiring Wiring) *surface {
 	s := &surface{base: b, listed: slices.Clone(b.kit.Builtin), paging: capability.ReadResult(b.run)}
 	if capability.Selects(b.run.Spec.Tools, SpawnTool) && b.run.Spec.Depth < turn.MaxDepth {
-		s.listed = append(s.listed, b.spawnTool(spawn))
+		s.listed = append(s.listed, b.spawnTool(wiring.Spawn))
+	}
+	if capability.Selects(b.run.Spec.Tools, restrictToolName) {
+		s.listed = append(s.listed, restrictTool(wiring.Restrict))
 	}
 	if len(b.library.skills) > 0 {
 		s.listed = append(s.listed, skillTool(b.library.skills))
@@ -49,7 +52,11 @@ func newSurface(b *Base, spawn Spawner) *surface {
 
 // callable returns all that the run may call. What it is shown does not limit that.
 func (s *surface) callable() []tool.Tool {
-	return slices.Concat(s.listed, s.undisclosed, []tool.Tool{s.paging})
+	tools := slices.Concat(s.listed, s.undisclosed, []tool.Tool{s.paging})
+	if run := s.base.run; run.Spec.Program != nil {
+		tools = append(tools, executeTool(run))
+	}
+	return tools
 }
 
 func (s *surface) preamble(request contracts.PromptRequest) (*turn.Preamble, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
 	agentloop "github.com/halter-run/halter/loop/agent-loop"
+	"github.com/halter-run/halter/loop/zio/loops"
 )
 
 // Registry finds the driver for a run's loop.
@@ -28,7 +29,7 @@ func NewRegistry(own map[string]contracts.Driver) (*Registry, error) {
 		drivers[id] = Planned(family)
 	}
 	for name, driver := range own {
-		if drivers[name] != nil {
+		if drivers[name] != nil || slices.Contains(loops.Names(), name) {
 			return nil, fmt.Errorf("the loop %q ships with Halter: give yours another name", name)
 		}
 		drivers[name] = driver
@@ -38,10 +39,18 @@ func NewRegistry(own map[string]contracts.Driver) (*Registry, error) {
 
 // Driver returns the driver that a run asks for.
 func (r *Registry) Driver(spec event.Spec) (contracts.Driver, error) {
+	if spec.Program != nil {
+		return zioDriver{spec.Program}, nil
+	}
 	if driver := r.drivers[spec.Loop]; driver != nil {
 		return driver, nil
 	}
-	return nil, fmt.Errorf("there is no loop %q: choose one of %s", spec.Loop, strings.Join(slices.Sorted(maps.Keys(r.drivers)), ", "))
+	return nil, fmt.Errorf("there is no loop %q: name a .zio file, or one of %s", spec.Loop, strings.Join(r.Names(), ", "))
+}
+
+// Names returns the loops that need no file.
+func (r *Registry) Names() []string {
+	return append(slices.Sorted(maps.Keys(r.drivers)), loops.Names()...)
 }
 
 // DefaultLoop names the family for a run that names none.

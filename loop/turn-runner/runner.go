@@ -5,7 +5,6 @@ package turnrunner
 
 import (
 	"context"
-	"time"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
@@ -15,18 +14,13 @@ import (
 	loophost "github.com/halter-run/halter/loop/loop-host"
 )
 
-// stepGrace is how long a stopped run waits for a tool that ignores its context.
-const stepGrace = 30 * time.Second
-
-// settling stands for the loop while the host closes the calls that an older loop left open.
-const settling event.Digest = "settling"
-
 // Runner drives runs.
 type Runner struct {
 	Kernel     *turn.Kernel
 	Supervisor *process.Supervisor
 	Hosts      *loophost.Factory
 	Drivers    *Registry
+	Hooks      *hooks.Set
 }
 
 // Ready says why a run could not be driven here. Nothing is ever substituted for what is missing.
@@ -72,8 +66,8 @@ func (r *Runner) execute(ctx context.Context, lease *process.Lease, parent *sess
 }
 
 // chain is the order in which a port call travels: hooks, the guard, the base.
-func chain(base contracts.Host) contracts.Host {
-	return hooks.Wrap(&guard{next: base})
+func chain(screen *hooks.Session, base contracts.Host) contracts.Host {
+	return screen.Wrap(&guard{next: base})
 }
 
 func (s *session) drive(parent *loophost.Base) (contracts.Exit, error) {
@@ -81,73 +75,19 @@ func (s *session) drive(parent *loophost.Base) (contracts.Exit, error) {
 	if err == nil {
 		err = s.runner.Hosts.Ready(s.run.Spec)
 	}
+	screen := s.runner.Hooks.Open(s.run.Ledger())
 	if err == nil {
-		s.base, err = s.runner.Hosts.Open(s.run, parent, s.spawn)
+		s.base, err = s.runner.Hosts.Open(s.run, loophost.Wiring{Parent: parent, Spawn: s.spawn, Screen: screen, Restrict: screen.Restrict})
 	}
 	if err != nil {
 		return contracts.Exit{}, turn.Invalid(err)
 	}
 	defer s.base.Close()
-
-	// The loop has a goroutine of its own, so that one that never returns can be left behind.
-	exits := make(chan contracts.Exit, 1)
-	go func() {
-		exit := contracts.ExitFor(contracts.Failf(contracts.LoopError, "the loop stopped without an exit"))
-		defer func() {
-			if cause := recover(); cause != nil {
-				exit = contracts.ExitFor(contracts.Failf(contracts.LoopError, "the loop panicked: %v", cause))
-			}
-			exits <- exit
-		}()
-		exit = s.play(driver, chain(s.base))
-	}()
-	select {
-	case exit := <-exits:
-		return exit, nil
-	case <-s.run.Context().Done():
-		s.awaitStep()
-		return contracts.Exit{}, nil // the kernel knows why it stopped the run
-	}
-}
-
-func (s *session) play(driver contracts.Driver, host contracts.Host) contracts.Exit {
-	loop := event.DigestOf([]byte(driver.Describe()))
-	if open := s.run.OpenCalls(); loop != s.run.Loop() && len(open) > 0 {
-		s.run.Begin(settling)
-		var batch contracts.Batch
-		for _, call := range open {
-			batch.Calls = append(batch.Calls, call.Ref)
-		}
-		if _, err := host.Invoke(batch); err != nil {
+	host := chain(screen, s.base)
+	return contain(s.run, func() contracts.Exit {
+		if err := begin(s.run, driver, host); err != nil {
 			return contracts.ExitFor(err)
 		}
-	}
-	s.run.Begin(loop)
-
-	exit := driver.Drive(host)
-	if exit.Kind != contracts.ExitCompleted || s.run.Accepted() {
-		return exit
-	}
-	// The loop returned a completion without claiming it, so this is its only attempt.
-	verdict, err := host.ClaimExit(exit)
-	if err == nil && verdict.Rejection != nil {
-		return contracts.Exit{Kind: contracts.ExitFailed, Failure: verdict.Rejection, Result: exit.Result}
-	}
-	if err != nil {
-		return contracts.ExitFor(err)
-	}
-	return exit
-}
-
-// awaitStep lets the step under way wind down, so that no work goes on after the run is said to have stopped.
-func (s *session) awaitStep() {
-	idle := make(chan struct{})
-	go func() {
-		s.run.AwaitStep()
-		close(idle)
-	}()
-	select {
-	case <-idle:
-	case <-time.After(stepGrace):
-	}
+		return play(driver, host, s.run.Accepted)
+	}), nil
 }

@@ -103,3 +103,21 @@ CREATE TABLE secrets (
     name   TEXT PRIMARY KEY,
     sealed BLOB NOT NULL
 ) WITHOUT ROWID;
+
+-- Calls' shares of the hooks' caps, for as long as their window lasts.
+CREATE TABLE cap_charges (
+    scope   TEXT NOT NULL,
+    counter TEXT NOT NULL,
+    call    TEXT NOT NULL,
+    amount  BIGINT NOT NULL,
+    at      BIGINT NOT NULL,
+    PRIMARY KEY (scope, counter, call)
+) WITHOUT ROWID;
+
+-- Runs that something else rests on, such as a fork, and that must be kept.
+CREATE TABLE citations (
+    run   TEXT NOT NULL,
+    citer TEXT NOT NULL,
+    PRIMARY KEY (run, citer)
+) WITHOUT ROWID;
+CREATE INDEX citations_by_citer ON citations (citer);

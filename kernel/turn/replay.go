@@ -1,0 +1,65 @@
+package turn
+
+import (
+	"context"
+
+	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/event"
+)
+
+// RecordedStep is a step together with the events that it caused.
+type RecordedStep struct {
+	event.Step
+	Caused []*event.Event
+
+	end event.Fork // where a fork that keeps this step begins
+}
+
+// Recording is a run opened to be driven through its recorded steps, from the
+// first. It has no lease, so it does nothing and records nothing: the step
+// after the last recorded one is Suspended.
+type Recording struct {
+	*Run
+	// Steps are numbered from 1, since the run last began under another loop.
+	Steps []RecordedStep
+	// Completed is true if the last step was a claim that was accepted.
+	Completed bool
+
+	start event.Fork // where a fork that keeps no step begins
+}
+
+// OpenRecording reads a run, verifying its hash chain. It must be abandoned.
+func (k *Kernel) OpenRecording(ctx context.Context, id contracts.RunID) (*Recording, error) {
+	r := &Recording{Run: &Run{ID: id, kernel: k, tree: &Tree{}, closed: true, stopClock: func() bool { return false }}}
+	var caused []*event.Event
+	var err error
+	r.state, err = k.foldRun(id, 0, func(s *state, e *event.Event) {
+		loop := s.loop
+		s.fold(e)
+		switch here := (event.Fork{Run: s.run, Seq: e.Seq}); {
+		case e.Step != nil:
+			r.Steps, caused = append(r.Steps, RecordedStep{Step: *e.Step, Caused: caused, end: here}), nil
+		case s.loop != loop || s.loop == "":
+			r.Steps, caused, r.start = nil, nil, here
+		case e.Message != nil && e.Seq != taskSeq || e.CallOpened != nil || e.Judged != nil:
+			caused = append(caused, e)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.Completed, r.checkpoint, r.accepted = r.accepted != nil, nil, nil
+	for i := range r.Steps {
+		r.unserved = append(r.unserved, &r.Steps[i].Step)
+	}
+	r.board = k.Feed.Board("")
+	r.ctx, r.interrupt = context.WithCancelCause(ctx)
+	return r, nil
+}
+
+// Served returns how many steps the loop has asked for just as they were recorded.
+func (r *Recording) Served() int {
+	r.stepping.Lock()
+	defer r.stepping.Unlock()
+	return r.steps - len(r.unserved)
+}

@@ -1,0 +1,16 @@
+// Package loops holds the loop programs that ship with Halter, and their library.
+package loops
+
+import "embed"
+
+//go:embed *.zio libs
+var files embed.FS
+
+// Names returns the shipped loops. The program of each is NAME.zio.
+func Names() []string { return []string{"revise", "until-green"} }
+
+// Source returns a shipped file, such as "revise.zio" or "libs/loom/agent.zio".
+func Source(path string) (text string, found bool) {
+	data, err := files.ReadFile(path)
+	return string(data), err == nil
+}
