@@ -27,6 +27,13 @@ $(GOLANGCI_LINT):
 	GOWORK=off GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 	mv bin/golangci-lint $@
 
+layers:
+	go run ./archtests/cmd/layers page
+
+layers-diff:
+	$(if $(BASE),,$(error name a revision to compare with: make layers-diff BASE=main))
+	@go run ./archtests/cmd/layers diff '$(BASE)'
+
 # Checks against outside data and programs; each is skipped where those are missing.
 conformance:
 	$(if $(DATA),,$(error name the data folder: make conformance DATA=FOLDER))

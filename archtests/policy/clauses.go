@@ -95,6 +95,7 @@ func (w *clauseWriter) subjects(m *Matrix) {
 	w.in("purity", "[purity]")
 	w.list("packages", m.Purity.Packages, NamesPackage|required, "@ must be pure")
 	w.list("imports", m.Purity.Imports, Permits, "pure code may import @")
+	w.list("inert", m.Purity.Inert, exemption, "pure code may name @, and nothing else of its package")
 	w.list("banned", m.Purity.Banned, 0, "pure code may not use @")
 	w.list("unordered", m.Purity.Unordered, 0, "pure code must sort what @ yields")
 	w.list("sorters", m.Purity.Sorters, Permits, "@ counts as sorting")

@@ -82,6 +82,7 @@ type Pinned struct {
 type Purity struct {
 	Packages  List
 	Imports   List
+	Inert     List
 	Banned    List
 	Unordered List
 	Sorters   List

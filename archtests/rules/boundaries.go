@@ -21,58 +21,60 @@ func boundaries() *Rule {
 // boundary is an allowlist with the packages that it encloses, which may import each other.
 type boundary struct {
 	policy.Allowlist
-	table    string
-	encloses func(imported) bool
+	inherited policy.Allowlist // allows too, but does not count as used
+	table     string
+	encloses  func(imported) bool
+	followed  []imported // our packages whose imports have been judged, which need not be done for each file
 }
 
 func checkBoundaries(p *pass) {
 	decl := p.module.Decl
 	inModule := func(i imported) bool { return i.module == p.module }
-	product := []boundary{{decl.Imports, "[imports]", inModule}}
+	product := []*boundary{{Allowlist: decl.Imports, table: "[imports]", encloses: inModule}}
 	for _, n := range decl.Narrow {
 		if n.Packages.HasPackage(p.dir) {
-			product = append(product, boundary{n.Allowlist, "[[narrow]]", func(i imported) bool { return i.own && n.Packages.HasPackage(i.name) }})
+			inGroup := func(i imported) bool { return i.own && n.Packages.HasPackage(i.name) }
+			product = append(product, &boundary{Allowlist: n.Allowlist, table: "[[narrow]]", encloses: inGroup})
 		}
 	}
+	tests := &boundary{Allowlist: decl.Tests, inherited: decl.Imports, table: "[tests]", encloses: inModule}
 	for pos, target := range p.imports(p.Files) {
 		if p.inTest(pos) {
-			checkImport(p, boundary{decl.Tests, "[tests]", inModule}, &decl.Imports, pos, target)
+			tests.check(p, pos, target)
 			continue
 		}
 		for _, b := range product {
-			checkImport(p, b, &policy.Allowlist{}, pos, target)
+			b.check(p, pos, target)
 		}
 	}
 }
 
-// checkImport follows one import, breadth first, until it leaves our packages or
-// enters a trusted one. What inherited names is allowed too, but does not count as used.
-func checkImport(p *pass, b boundary, inherited *policy.Allowlist, pos token.Pos, first imported) {
+// check follows one import, breadth first, until it leaves our packages or enters a trusted one.
+func (b *boundary) check(p *pass, pos token.Pos, first imported) {
 	type visit struct {
 		imported
 		chain []string
 	}
-	queue, seen := []visit{{first, []string{p.dir, first.name}}}, map[imported]bool{first: true}
-	for ; len(queue) > 0; queue = queue[1:] {
+	for queue := []visit{{first, []string{p.dir, first.name}}}; len(queue) > 0; queue = queue[1:] {
 		v := queue[0]
 		if b.encloses(v.imported) || v.standard() && p.policy.Common.HasPackage(v.name) {
 			continue
 		}
 		key, list := listFor(&b.Allowlist, v.imported)
-		if _, also := listFor(inherited, v.imported); !mentions(also, v.name) && !list.HasPackage(v.name) {
+		if _, also := listFor(&b.inherited, v.imported); !mentions(also, v.name) && !list.HasPackage(v.name) {
 			p.report(pos, fmt.Sprintf("%s may not reach %s", p.dir, v.name),
 				fmt.Sprintf("do without it, or add %q to %s %s in %s", v.name, b.table, key, p.module.Decl.File()), v.chain...)
 			continue
 		}
 		pkg := p.tree.Package(v.name)
-		if !v.own || pkg == nil || mentions(inherited.Trusted, v.name) || b.Trusted.HasPackage(v.name) {
+		if !v.own || pkg == nil || slices.Contains(b.followed, v.imported) ||
+			mentions(b.inherited.Trusted, v.name) || b.Trusted.HasPackage(v.name) {
 			continue
 		}
+		b.followed = append(b.followed, v.imported)
 		for _, path := range pkg.ProductImports() {
-			if next := resolve(p.tree, path); !seen[next] {
-				seen[next] = true
-				queue = append(queue, visit{next, append(slices.Clone(v.chain), next.name)})
-			}
+			next := resolve(p.tree, path)
+			queue = append(queue, visit{next, append(slices.Clone(v.chain), next.name)})
 		}
 	}
 }

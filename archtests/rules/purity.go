@@ -32,7 +32,7 @@ func checkPurity(p *pass) {
 		return
 	}
 	for pos, target := range p.imports(p.productFiles()) {
-		if target.own && !pure.Packages.HasPackage(target.name) || !target.own && !pure.Imports.HasPackage(target.name) {
+		if target.own && !pure.Packages.HasPackage(target.name) || !target.own && !pure.Imports.HasPackage(target.name) && !hasInert(pure, target.name) {
 			p.report(pos, target.name+" is not known to be pure", fixImpure, p.dir, target.name)
 		}
 	}
@@ -52,6 +52,11 @@ func checkPurity(p *pass) {
 	}
 }
 
+// hasInert reports whether an impure package may be imported for some of its types.
+func hasInert(pure *policy.Purity, pkg string) bool {
+	return slices.ContainsFunc(pure.Inert.Texts(), func(symbol string) bool { return strings.HasPrefix(symbol, pkg+".") })
+}
+
 func checkPureNode(p *pass, n ast.Node, stack []ast.Node) {
 	const fixOrder = "range over slices.Sorted(maps.Keys(m)), or keep the order in a slice"
 	switch n := n.(type) {
@@ -66,12 +71,13 @@ func checkPureNode(p *pass, n ast.Node, stack []ast.Node) {
 		if _, builtin := obj.(*types.Builtin); builtin && (n.Name == "print" || n.Name == "println") {
 			p.report(n.Pos(), n.Name+" writes to standard error", fixImpure)
 		}
-		if obj == nil || obj.Pkg() == p.Pkg {
+		if obj == nil || obj.Pkg() == nil || obj.Pkg() == p.Pkg {
 			return
 		}
-		if symbol := symbolOf(p.tree, obj); p.policy.Purity.Banned.HasSymbol(symbol) {
+		pure, symbol := &p.policy.Purity, symbolOf(p.tree, obj)
+		if pure.Banned.HasSymbol(symbol) || hasInert(pure, obj.Pkg().Path()) && !pure.Inert.Has(symbol) {
 			p.report(n.Pos(), symbol+" is not pure", fixImpure)
-		} else if p.policy.Purity.Unordered.Has(symbol) && !sortedAtOnce(p, n, stack) {
+		} else if pure.Unordered.Has(symbol) && !sortedAtOnce(p, n, stack) {
 			p.report(n.Pos(), symbol+" gives a random order", fixOrder)
 		}
 	}
