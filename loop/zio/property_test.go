@@ -153,7 +153,7 @@ func TestMapsArePersistentAndOrdered(t *testing.T) {
 			versions[0].table.comparator = in.library.builtins["compare"]
 		}
 		for step := range 200 {
-			v := versions[max(0, step-rapid.SampledFrom([]int{0, 0, 0, 0, 0, 2}).Draw(t, "back"))]
+			v := versions[max(0, step-rapid.SampledFrom([]int{0, 0, 0, 0, 0, 0, 0, 1, 2, 9}).Draw(t, "back"))]
 			v.keys, v.values = slices.Clone(v.keys), maps.Clone(v.values)
 			if k := rapid.IntRange(0, len(keys)-1).Draw(t, "key"); rapid.IntRange(0, 200).Draw(t, "remove") < step/2 {
 				v.table, v.keys = in.remove(v.table, keys[k]), slices.DeleteFunc(v.keys, func(other int) bool { return other == k })

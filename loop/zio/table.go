@@ -1,7 +1,5 @@
 package zio
 
-import "math/bits"
-
 // smallTable is the number of entries up to which a scan beats an index.
 const smallTable = 8
 
@@ -87,11 +85,11 @@ func (in *Interp) locate(t *table, key Value) (cell int, free uint64) {
 		if cell < 0 {
 			return -1, free
 		}
-		other := t.cells.at(cell)
-		if in.equal(key, other) {
+		if cell >= t.cells.count || is[missing](t.cells.at(cell)) {
+			reusable = true
+		} else if in.equal(key, t.cells.at(cell)) {
 			return cell, 0
 		}
-		reusable = reusable || is[missing](other)
 		in.spend(1)
 	}
 }
@@ -130,13 +128,13 @@ func (in *Interp) put(t *table, key, value Value) *table {
 	next.cells = t.cells.append(in, key).append(in, value)
 	next.count++
 	if t.index != nil {
-		next.index = in.indexed(t.index, 0, free, t.cells.count)
+		next.index = in.indexed(t.index, free, t.cells.count)
 	} else if next.cells.count > 2*smallTable {
 		next.index = &trie{}
 		for cell := 0; cell < next.cells.count; cell += 2 {
 			if key := next.cells.at(cell); !is[missing](key) {
 				_, free := in.locate(next, key)
-				next.index = in.indexed(next.index, 0, free, cell)
+				next.index = in.indexed(next.index, free, cell)
 			}
 		}
 	}
@@ -191,62 +189,4 @@ func (in *Interp) entries(t *table) func(yield func(key, value Value) bool) {
 			in.spend(1)
 		}
 	}
-}
-
-// trie is a persistent map from a hash to a cell. Each level uses chunkBits of
-// the hash, and stores only the branches that are present.
-type trie struct {
-	mark
-	present  uint32
-	branches []branch
-}
-
-// branch is a child, or else one hash and its cell.
-type branch struct {
-	child *trie
-	hash  uint64
-	cell  int
-}
-
-func (t *trie) place(hash uint64, shift uint8) (bit uint32, at int) {
-	bit = 1 << (hash >> shift & chunkMask)
-	return bit, bits.OnesCount32(t.present & (bit - 1))
-}
-
-func (t *trie) find(hash uint64) int {
-	for shift := uint8(0); ; shift += chunkBits {
-		bit, at := t.place(hash, shift)
-		if t.present&bit == 0 {
-			return -1
-		}
-		b := &t.branches[at]
-		if t = b.child; t == nil {
-			if b.hash != hash {
-				return -1
-			}
-			return b.cell
-		}
-	}
-}
-
-func (in *Interp) indexed(t *trie, shift uint8, hash uint64, cell int) *trie {
-	bit, at := t.place(hash, shift)
-	b, after := branch{hash: hash, cell: cell}, at
-	if t.present&bit != 0 {
-		old := t.branches[at]
-		if old.child == nil && old.hash != hash {
-			old.child = in.indexed(&trie{}, shift+chunkBits, old.hash, old.cell)
-		}
-		if old.child != nil {
-			b = branch{child: in.indexed(old.child, shift+chunkBits, hash, cell)}
-		}
-		after++
-	}
-	n := len(t.branches) + 1 - (after - at)
-	in.alloc(objectSize + n*slotSize)
-	branches := make([]branch, n)
-	copy(branches, t.branches[:at])
-	branches[at] = b
-	copy(branches[at+1:], t.branches[after:])
-	return &trie{present: t.present | bit, branches: branches}
 }
