@@ -87,7 +87,7 @@ func (c *console) settle(ctx context.Context, h *host, run halter.Run) error {
 
 func (c *console) ask(ctx context.Context, h *host, gate halter.Gate) (err error) {
 	describeGate(c.err, gate)
-	rule, offered := gate.Always(), h.WouldCover(gate)
+	rule, offered := gate.Always(), !gate.Insisted
 	c.err.say(plain, "  y  yes, once")
 	if offered {
 		c.err.say(plain, "  a  always: add %q to %s", rule, h.folders.ConfigFile())

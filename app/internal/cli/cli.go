@@ -60,7 +60,7 @@ func Main(version string) int {
 
 	command, err := root.ExecuteC()
 	if err != nil && !parsed {
-		err = usagef("%s; see `%s --help`", oneLine(err.Error()), command.CommandPath())
+		err = usagef("%s; see `%s --help`", strings.Replace(oneLine(err.Error()), ` for "halter" Did you mean this?`, "; the nearest is", 1), command.CommandPath())
 	}
 	return c.exit(err)
 }
@@ -82,6 +82,11 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+func isUsage(err error) bool {
+	_, usage := errors.AsType[usageError](err)
+	return usage || errors.Is(err, halter.ErrInvalid) || errors.Is(err, halter.ErrNotFound)
+}
+
 func (c *console) exit(err error) int {
 	if err == nil {
 		return 0
@@ -90,7 +95,7 @@ func (c *console) exit(err error) int {
 		return int(status)
 	}
 	c.err.say(red, "halter: %v", err)
-	if _, usage := errors.AsType[usageError](err); usage || errors.Is(err, halter.ErrInvalid) || errors.Is(err, halter.ErrNotFound) {
+	if isUsage(err) {
 		return int(exitUsage)
 	}
 	return int(exitFailed)

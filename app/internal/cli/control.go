@@ -13,8 +13,15 @@ func init() { register((*console).cancelCommand, (*console).steerCommand) }
 func (c *console) cancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "cancel RUN", Short: "Stop a run, with its commands and subagents", GroupID: groupRuns, Args: takes("RUN"),
-		// With no configuration read, no mistake in one can keep a run going.
-		RunE: c.withStore(func(h *host, args []string) error {
+		RunE: func(_ *cobra.Command, args []string) error {
+			h, _, err := c.openRun(args[0])
+			if isUsage(err) { // a mistake in the configuration must not keep a run going
+				h, err = c.openStore()
+			}
+			if err != nil {
+				return err
+			}
+			defer h.Close()
 			run, err := h.Cancel(context.Background(), args[0])
 			if err != nil {
 				return err
@@ -26,7 +33,7 @@ func (c *console) cancelCommand() *cobra.Command {
 				}
 				summarize(c.err, run)
 			})
-		}),
+		},
 	}
 }
 

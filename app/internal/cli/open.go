@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,6 +19,10 @@ type host struct {
 	folders config.Folders
 	config  *config.Config
 	options halter.Options
+}
+
+func addDirFlag(command *cobra.Command, dir *string) {
+	command.Flags().StringVarP(dir, "dir", "C", ".", "the workspace's `folder`")
 }
 
 // openStore opens the runtime without reading any configuration, for commands that drive no run.
@@ -38,11 +41,7 @@ func (c *console) open(dir string, adjust ...func(*halter.Options)) (*host, erro
 		return nil, err
 	}
 	if file := settings.Workspace; file != nil && len(file.LeftOut) > 0 {
-		var keys []string
-		for _, setting := range file.LeftOut {
-			keys = append(keys, setting.Key)
-		}
-		c.err.say(yellow, "%s is not trusted, so this was left out: %s. `halter trust` in its folder enables it.", file.Path, strings.Join(slices.Compact(keys), ", "))
+		c.err.say(yellow, "%s is not trusted, so this was left out: %s. `halter trust` in its folder enables it.", file.Path, leftOutKeys(file))
 	}
 	return openHost(folders, settings, adjust...)
 }

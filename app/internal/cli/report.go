@@ -86,7 +86,7 @@ func ending(status string, failure *halter.RunError) string {
 	if failure == nil {
 		return status
 	}
-	return fmt.Sprintf("%s (%s): %s", status, failure.Kind, excerpt(failure.Message))
+	return fmt.Sprintf("%s (%s): %s", status, failure.Kind, excerpt(failure.Message, evidenceLines))
 }
 
 func listChanges(to *stream, run halter.Run) {

@@ -26,7 +26,7 @@ func (r *requestFlags) addTo(command *cobra.Command) {
 	f.SortFlags = false
 	f.StringVarP(&r.Model, "model", "m", "", "the `model`, as PROVIDER/NAME")
 	f.StringVar(&r.Effort, "effort", "", "the `level` at which a reasoning model thinks")
-	f.StringVarP(&w.Dir, "dir", "C", ".", "the `folder` to work on")
+	addDirFlag(command, &w.Dir)
 	f.StringVar(&r.Loop, "loop", "", "the `loop`: a name or FILE.zio")
 	f.StringVar(&r.Thread, "thread", "", "continue the conversation with this `id`, or start it")
 	f.StringArrayVar(&r.attach, "attach", nil, "send this image or text `file` with the task")

@@ -48,7 +48,7 @@ func standing(run halter.Run) string {
 	switch {
 	case run.Interrupted:
 		return "interrupted"
-	case run.Stage == "staged" && len(run.Changes) > 0:
+	case run.Status.Final() && run.Stage == "staged" && len(run.Changes) > 0:
 		return string(run.Status) + ", staged"
 	}
 	return string(run.Status)

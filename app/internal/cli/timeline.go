@@ -34,7 +34,10 @@ type openCall struct {
 	started bool
 }
 
-const lineWidth = 160
+const (
+	lineWidth     = 160
+	evidenceLines = 10
+)
 
 func (c *console) newTimeline(run string) *timeline {
 	return &timeline{run: run, to: c.err, calls: map[string]*openCall{}}
@@ -110,6 +113,8 @@ func (t *timeline) add(h *host, e halter.Event) {
 		t.callEnded(h, e)
 	case halter.EventMessage:
 		t.message(e)
+	case halter.EventFindings:
+		t.findings(e)
 	case halter.EventCompacted:
 		t.say(dim, "· summarized the conversation so far, to fit the model's window")
 	case halter.EventVerdict:
@@ -194,16 +199,41 @@ func (t *timeline) callEnded(h *host, e halter.Event) {
 	case e.Status == "refused": // whole, since it holds the fix
 		t.say(yellow, "  refused: %s", clip(result, 4*lineWidth))
 	case e.Status != "completed":
-		t.say(yellow, "  %s: %s", e.Status, clip(result, lineWidth))
+		t.say(yellow, "  %s: %s", e.Status, excerpt(strings.TrimPrefix(result, "error: "), 3))
 	case t.full:
 		t.say(dim, "  %s", strings.TrimSuffix("completed: "+clip(result, lineWidth), ": "))
+	}
+}
+
+// findings shows the hooks' audit trail. While a run is watched, a refusal or a gate already gives the hook's reason.
+func (t *timeline) findings(e halter.Event) {
+	point := e.Status
+	if call := t.calls[e.Call]; call != nil {
+		point += " " + call.Tool
+	}
+	for _, f := range e.Findings {
+		line := fmt.Sprintf("· hook %s (%s) at %s: %s", f.Hook, f.Class, point, f.Action)
+		if f.Reason != "" {
+			line += ": " + clip(f.Reason, lineWidth)
+		}
+		if f.Context != "" {
+			line += "; added: " + clip(f.Context, lineWidth)
+		}
+		if f.Redactions > 0 {
+			line += fmt.Sprintf("; redactions: %d", f.Redactions)
+		}
+		if f.Broken {
+			t.say(yellow, "%s; it is broken", line)
+		} else if t.full {
+			t.say(dim, "%s", line)
+		}
 	}
 }
 
 func (t *timeline) verdict(e halter.Event) {
 	switch {
 	case e.Error != nil:
-		t.say(yellow, "✗ claim rejected (%s): %s", e.Error.Kind, excerpt(e.Error.Message))
+		t.say(yellow, "✗ claim rejected (%s): %s", e.Error.Kind, excerpt(e.Error.Message, evidenceLines))
 	case e.Status == "checked":
 		t.say(green, "✓ the check passed")
 	case t.full:
@@ -212,8 +242,7 @@ func (t *timeline) verdict(e halter.Event) {
 }
 
 // excerpt keeps the first line of evidence and its end, where a failing command says why.
-func excerpt(text string) string {
-	const tail = 10
+func excerpt(text string, tail int) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	if len(lines) > tail+2 {
 		lines = append([]string{lines[0], "…"}, lines[len(lines)-tail:]...)

@@ -35,6 +35,8 @@ type Config struct {
 	MCP       map[string]mcp.Server
 	// Grants holds the [[grants]] of both files, and an allow for each of sandbox.allow_hosts.
 	Grants []grant.Rule
+	// Hooks holds the [[hooks]] of both files.
+	Hooks []Hook
 
 	// Workspace is nil if there is no halter.toml.
 	Workspace *WorkspaceFile
@@ -69,6 +71,7 @@ type Sandbox struct {
 // WorkspaceFile is a halter.toml as it was read.
 type WorkspaceFile struct {
 	Path    string
+	Text    string
 	Digest  string
 	Trusted bool
 	// LeftOut holds the settings that do not count until the file is trusted.
@@ -139,7 +142,7 @@ func (c *Config) applyWorkspace(options Options) error {
 	if err != nil || file.text == "" {
 		return err
 	}
-	c.Workspace = &WorkspaceFile{Path: file.path, Digest: digest(file.text)}
+	c.Workspace = &WorkspaceFile{Path: file.path, Text: file.text, Digest: digest(file.text)}
 	c.Workspace.Trusted = isTrusted(options.Folders, c.Workspace)
 	c.Workspace.LeftOut, err = c.apply(file, c.Workspace.Trusted, options)
 	return err

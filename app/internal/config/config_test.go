@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/grant"
 	"github.com/halter-run/halter/kernel/mcp"
 	"github.com/halter-run/halter/kernel/tool"
@@ -62,7 +63,7 @@ func TestEveryKeyIsReadHoweverTheFileWasSaved(t *testing.T) {
 		Model: "local/coder", Fallbacks: []string{"openai/small"}, Slots: Slots{"local/tiny", "local/coder"},
 		MaxTurns: 500, MaxCost: 25, MaxTokens: 2_000_000, DailyCost: 99.5, DailyTokens: 50_000_000, Timeout: 90 * time.Minute, Disclosure: new(false),
 		Providers: map[string]Provider{"local": {"chat", "http://localhost:8000/v1", "LOCAL_KEY"}},
-		Models: map[string]Model{"local/coder": {32768, 4096, new(0.0), new(1.5), new(0.1), new(2.0), map[string]json.RawMessage{
+		Models: map[string]Model{"local/coder": {32768, 4096, &contracts.Prices{Output: 1.5, CacheRead: 0.1, CacheWrite: 2}, map[string]json.RawMessage{
 			"temperature": []byte(`0.2`), "thinking": []byte(`{"type":"enabled"}`),
 		}}},
 		Sandbox: Sandbox{"landlock", 16 << 30, 1000, 64, 10 * time.Minute, []string{"*.pem"}, []string{"/home/user/data", "/opt/sdk"}, []string{"CI"}},

@@ -39,6 +39,7 @@ func (c *Config) apply(file source, trusted bool, options Options) ([]Setting, e
 		"mcp":       named(c.MCP, plainName, readServer),
 		"sandbox":   func(v value) { c.readSandbox(v, options) },
 		"grants":    func(v value) { v.entries(c.readGrant) },
+		"hooks":     func(v value) { v.entries(c.readHook) },
 	})
 	return root.finish()
 }

@@ -1,0 +1,126 @@
+package halter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/halter-run/halter/kernel/authority"
+	"github.com/halter-run/halter/kernel/egress"
+	"github.com/halter-run/halter/kernel/grant"
+	"github.com/halter-run/halter/kernel/sandbox"
+	"github.com/halter-run/halter/kernel/tool"
+)
+
+// Check is the outcome of trying one thing that runs depend on.
+type Check struct {
+	// ID is "store", "sandbox", "workspace", "model", "model PROVIDER/NAME" or "mcp NAME".
+	ID string `json:"id"`
+	OK bool   `json:"ok"`
+	// Detail says what was found, or what is wrong and how to fix it.
+	Detail string `json:"detail"`
+}
+
+// modelPatience bounds a model's check, which the gateway would otherwise retry for many minutes.
+const modelPatience = time.Minute
+
+// Doctor tries, for real and all at once, the store, the sandbox, each model
+// and each MCP server, as a run in the workspace dir would use them. It makes
+// one short call to each model, which is neither recorded nor counted against a cap.
+func (rt *Runtime) Doctor(ctx context.Context, dir string) []Check {
+	var checks []*Check
+	var trying sync.WaitGroup
+	try := func(id string, probe func() (string, error)) {
+		check := &Check{ID: id, OK: true}
+		checks = append(checks, check)
+		trying.Go(func() {
+			var err error
+			if check.Detail, err = probe(); err != nil {
+				check.OK, check.Detail = false, err.Error()
+			}
+		})
+	}
+
+	try("store", func() (string, error) {
+		_, err := rt.Secrets()
+		return "intact and writable, in " + rt.options.StateDir, errors.Join(rt.store.Verify(), err)
+	})
+	try("sandbox", func() (string, error) {
+		tier, err := sandbox.Probe(ctx, rt.options.Sandbox.Isolation)
+		return fmt.Sprintf("ran a command, with isolation %s", tier), err
+	})
+	try("workspace", func() (string, error) { return sandbox.CheckWorkspace(dir) })
+	if m, err := rt.models(Request{}); err != nil {
+		try("model", func() (string, error) { return "", err })
+	} else {
+		names := nonEmpty(append(m.Fallbacks, m.Main, m.Compaction, m.Subagent)...)
+		slices.Sort(names)
+		for _, name := range slices.Compact(names) {
+			try("model "+name, func() (string, error) { return "answered", rt.tryModel(ctx, name) })
+		}
+	}
+	for _, server := range rt.options.MCP {
+		try("mcp "+server.Name, func() (string, error) {
+			tools, err := rt.tryServer(ctx, server, dir)
+			return fmt.Sprintf("connected; tools: %d", tools), err
+		})
+	}
+	trying.Wait()
+
+	results := make([]Check, len(checks))
+	for i, check := range checks {
+		results[i] = *check
+	}
+	return results
+}
+
+func (rt *Runtime) tryModel(ctx context.Context, name string) error {
+	silent := fmt.Errorf("no answer within %v: check the provider's address, and that it is up", modelPatience)
+	ctx, stop := context.WithTimeoutCause(ctx, modelPatience, silent)
+	defer stop()
+	return rt.hosts.Probe(ctx, name)
+}
+
+// tryServer gives a server a stage of its own, and throws that away.
+func (rt *Runtime) tryServer(ctx context.Context, server MCPServer, dir string) (tools int, err error) {
+	secrets, err := rt.kernel.Vault.All()
+	if err != nil {
+		return 0, err
+	}
+	scratch, err := os.MkdirTemp(rt.options.StateDir, "doctor-")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(scratch)
+
+	o, grants := &rt.options, authority.New(rt.store, rt.options.Grants, "", nil)
+	config := sandbox.Config{
+		StageDir: filepath.Join(scratch, "stage"), CacheDir: filepath.Join(o.CacheDir, "workspaces", "doctor"),
+		State:     nonEmpty(o.StateDir, o.CacheDir, o.Home, o.ConfigDir),
+		Isolation: o.Sandbox.Isolation, Limits: o.Sandbox.Limits, Environ: o.Environ, Read: o.Sandbox.Read, Hide: o.Sandbox.Hide,
+		Forward: egress.Loopback(o.Grants, time.Now()),
+		Proxy: egress.Proxy(egress.Policy{Secrets: secrets, Decide: func(host string) Decision {
+			return grants.Use(grant.Request{Tool: grant.Proxy, Target: tool.Target{Host: host}, Asks: true})
+		}}),
+	}
+	for _, name := range o.Sandbox.Env {
+		config.Env = append(config.Env, name+"="+o.getenv(name))
+	}
+	if config.Workspace, err = sandbox.CheckWorkspace(dir); err != nil {
+		return 0, err
+	}
+	box := sandbox.New(config)
+	client := rt.hosts.Toolbox.Client(server, box, secrets)
+	tools, err = client.Check(ctx)
+	client.Close()
+	err = errors.Join(err, box.Quiesce())
+	if stage, failure := box.Stage(); failure == nil {
+		err = errors.Join(err, stage.Discard())
+	}
+	return tools, errors.Join(err, box.Close())
+}
