@@ -14,9 +14,6 @@ import (
 	"github.com/halter-run/halter/loop/zio/loops"
 )
 
-// maxProgram bounds the bytes of a program together with its modules.
-const maxProgram = 4 << 20
-
 // ShippedProgram returns a loop that ships with Halter, or nil if there is none of that name.
 func ShippedProgram(name string) (*event.Program, error) {
 	if !slices.Contains(loops.Names(), name) {
@@ -36,15 +33,15 @@ func PinProgram(files fs.FS, entry string) (*event.Program, error) {
 		if _, pinned := program.Sources[file]; pinned {
 			continue
 		}
-		text, err := readModule(files, file)
+		text, err := loops.Read(files, file)
 		if file != entry && errors.Is(err, fs.ErrNotExist) {
 			continue // it is part of the language, or the program reports it with its position
 		}
 		if err != nil {
 			return nil, err
 		}
-		if size += len(text); size > maxProgram {
-			return nil, fmt.Errorf("%s and its modules are over the limit of %d MiB", entry, maxProgram>>20)
+		if size += len(text); size > loops.MaxSource {
+			return nil, fmt.Errorf("%s and its modules are over the limit of %d MiB", entry, loops.MaxSource>>20)
 		}
 		forms, err := zio.Parse(zio.Source{File: file, Text: text})
 		if err != nil {
@@ -54,23 +51,6 @@ func PinProgram(files fs.FS, entry string) (*event.Program, error) {
 		pending = append(pending, modulesIn(forms)...)
 	}
 	return program, nil
-}
-
-func readModule(files fs.FS, file string) (string, error) {
-	if files != nil && fs.ValidPath(file) {
-		info, err := fs.Stat(files, file)
-		if err == nil && (!info.Mode().IsRegular() || info.Size() > maxProgram) {
-			return "", fmt.Errorf("%s is not a file of at most %d MiB", file, maxProgram>>20)
-		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			text, err := fs.ReadFile(files, file)
-			return string(text), err
-		}
-	}
-	if text, found := loops.Source(file); found {
-		return text, nil
-	}
-	return "", &fs.PathError{Op: "read", Path: file, Err: fs.ErrNotExist}
 }
 
 // modulesIn returns the files that forms may ask for. It errs towards too many.

@@ -102,6 +102,7 @@ func (h *harness) complete(task, feedback string) (completion, error) {
 }
 
 func (h *harness) callModel(prompt contracts.Ref) (contracts.Reply, error) {
+	h.interp.ResetBudgets()
 	for ; ; h.route++ {
 		reply, err := h.host.CallModel(contracts.ModelRequest{Prompt: prompt, Route: h.route})
 		failure, failed := errors.AsType[*contracts.Failure](err)
@@ -141,6 +142,7 @@ func (h *harness) invoke(call contracts.Call, err error) (callResult, error) {
 	if err != nil {
 		return callResult{}, err
 	}
+	h.interp.ResetBudgets()
 	outcomes, err := h.host.Invoke(contracts.Batch{Calls: []contracts.Ref{call.Ref}})
 	if err != nil {
 		return callResult{}, err

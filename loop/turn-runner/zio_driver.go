@@ -15,6 +15,9 @@ import (
 	"github.com/halter-run/halter/loop/zio"
 )
 
+// fuelBetweenSteps stops a program that spins. One that goes on taking steps is stopped by the kernel.
+const fuelBetweenSteps = 10_000_000
+
 // zioDriver runs a loop program over the same ports as a Go family.
 type zioDriver struct{ program *event.Program }
 
@@ -38,6 +41,7 @@ func (d zioDriver) load(file string) (zio.Source, error) {
 func (d zioDriver) Drive(host contracts.Host) contracts.Exit {
 	h := &harness{host: host, executions: map[string]contracts.Ref{}, evidence: host.RunInfo().Task}
 	h.interp = zio.New(zio.Config{
+		Limits: zio.Limits{Fuel: fuelBetweenSteps},
 		Load:   d.load,
 		Output: func(text string) { host.ReportProgress(contracts.Progress{Text: strings.TrimSpace(text)}) },
 		Poll: func() error {
