@@ -17,30 +17,45 @@ func spend(tx *statements, at time.Time, scope string, amount event.Amount) erro
 
 // HoldDaily shows decide what the lease's scope has spent today (UTC) and what
 // its other runs hold, and holds what decide returns, all in one transaction.
-// The hold ends with the run's next ModelEnded or with its lease, so a crash
-// strands none. decide may be called more than once.
+// The hold ends with the run's next ModelEnded, its lease or its worker's life,
+// so a crash strands none. decide may be called more than once.
 func (s *Store) HoldDaily(l *Lease, decide func(spent, held event.Amount) event.Amount) error {
 	return s.writer.do(committed, func(tx *statements) error {
 		if err := fence(tx, l); err != nil {
 			return err
 		}
 		now := time.Now()
-		var spent, held event.Amount
+		var spent event.Amount
 		err := tx.row(`SELECT coalesce(sum(cost), 0), coalesce(sum(tokens), 0) FROM daily_spend WHERE day = $1 AND scope = $2`,
 			day(now), l.scope).Scan(&spent.Cost, &spent.Tokens)
 		if err != nil {
 			return err
 		}
-		// "|| ''" keeps the planner on the few owned runs and off the scope's many.
-		err = tx.row(`SELECT coalesce(sum(held_cost), 0), coalesce(sum(held_tokens), 0) FROM runs
-			WHERE owner IS NOT NULL AND lease_until > $1 AND scope || '' = $2 AND number <> $3`,
-			now.UnixMilli(), l.scope, l.number).Scan(&held.Cost, &held.Tokens)
+		held, err := heldByOthers(tx, l, now)
 		if err != nil {
 			return err
 		}
 		hold := decide(spent, held)
 		return tx.exec(`UPDATE runs SET held_cost = $2, held_tokens = $3 WHERE number = $1`, l.number, int64(hold.Cost), hold.Tokens)
 	})
+}
+
+func heldByOthers(tx *statements, l *Lease, now time.Time) (held event.Amount, err error) {
+	type holding struct {
+		owner string
+		event.Amount
+	}
+	// "|| ''" keeps the planner on the few owned runs and off the scope's many.
+	holdings, err := collect(tx, func(row scanner, h *holding) error { return row.Scan(&h.owner, &h.Cost, &h.Tokens) }, `
+		SELECT owner, sum(held_cost), sum(held_tokens) FROM runs
+		WHERE owner IS NOT NULL AND lease_until > $1 AND scope || '' = $2 AND number <> $3 GROUP BY owner`,
+		now.UnixMilli(), l.scope, l.number)
+	for _, h := range holdings {
+		if h.owner == l.owner || !l.dead(h.owner) {
+			held = held.Plus(h.Amount)
+		}
+	}
+	return held, err
 }
 
 // GrantUses returns how often a counted grant has been used.

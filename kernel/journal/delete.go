@@ -30,6 +30,11 @@ func (s *Store) DeleteThread(id contracts.ThreadID) (roots []Run, err error) {
 		}
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	// The write-ahead log still has the pages as they were.
+	_, err = s.db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`)
 	return roots, err
 }
 

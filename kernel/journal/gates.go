@@ -2,6 +2,8 @@ package journal
 
 import (
 	"encoding/json"
+	"slices"
+	"time"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
@@ -51,6 +53,18 @@ const pendingGates = `gates g JOIN runs d ON d.id = g.run WHERE g.root = r.root 
 // PendingGates returns the gates at which a run or its descendants wait, oldest first.
 func (s *Store) PendingGates(id contracts.RunID) ([]Gate, error) {
 	return collect(s.reads, scanGate, `SELECT `+gateColumns+` FROM runs r, `+pendingGates+` AND r.id = $1 ORDER BY g.number`, id)
+}
+
+// Due returns the waiting roots whose tree has a gate for a time that has come.
+func (s *Store) Due(now time.Time) (roots []contracts.RunID, err error) {
+	gates, err := collect(s.reads, scanGate, `SELECT `+gateColumns+` FROM gates g JOIN runs r ON r.id = g.root
+		WHERE g.answer = 'pending' AND g.call = '' AND r.status = 'waiting' ORDER BY g.number`)
+	for _, g := range gates {
+		if g.Kind == event.TimeGate && !g.Until.After(now) && !slices.Contains(roots, g.Root) {
+			roots = append(roots, g.Root)
+		}
+	}
+	return roots, err
 }
 
 // Answer records a person's decision, and queues the run if it waited for

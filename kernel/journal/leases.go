@@ -29,12 +29,14 @@ type Lease struct {
 	root   contracts.RunID
 	scope  string
 	head   head
+	owner  string
+	dead   func(owner string) bool
 }
 
 // Claim takes a run's lease for owner, if it is free, has expired or belongs to
 // a worker for which dead returns true. An unfinished run becomes running.
 func (s *Store) Claim(id contracts.RunID, owner string, term time.Duration, dead func(owner string) bool) (*Lease, error) {
-	l := &Lease{Run: id}
+	l := &Lease{Run: id, owner: owner, dead: dead}
 	err := s.writer.do(committed, func(tx *statements) error {
 		var holder string
 		var until int64

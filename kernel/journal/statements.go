@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"sync"
+	"sync/atomic"
 )
 
 // statements runs queries on the readers' pool or the writer's connection,
@@ -11,9 +12,13 @@ import (
 type statements struct {
 	prepare  func(context.Context, string) (*sql.Stmt, error)
 	prepared sync.Map // query to *sql.Stmt
+	closed   atomic.Bool
 }
 
 func (s *statements) statement(query string) (*sql.Stmt, error) {
+	if s.closed.Load() {
+		return nil, ErrClosed
+	}
 	if stmt, ok := s.prepared.Load(query); ok {
 		return stmt.(*sql.Stmt), nil
 	}
@@ -25,6 +30,7 @@ func (s *statements) statement(query string) (*sql.Stmt, error) {
 }
 
 func (s *statements) close() {
+	s.closed.Store(true)
 	for _, stmt := range s.prepared.Range {
 		_ = stmt.(*sql.Stmt).Close()
 	}

@@ -19,6 +19,9 @@ import (
 // ErrNotFound is wrapped by the error for a run, thread, gate or secret that does not exist.
 var ErrNotFound = errors.New("not found")
 
+// ErrClosed is returned by a store that has been closed.
+var ErrClosed = errors.New("the runtime is closed")
+
 // Store is an open journal.
 type Store struct {
 	db      *sql.DB
@@ -61,7 +64,9 @@ func open(path string) (*Store, error) {
 
 // Close finishes the commits under way and closes the store.
 func (s *Store) Close() error {
-	return errors.Join(s.writer.stop(), s.db.Close())
+	err := s.writer.stop()
+	s.reads.close()
+	return errors.Join(err, s.db.Close())
 }
 
 // Verify runs the database's own integrity check and a synced write.

@@ -16,8 +16,6 @@ const (
 	synced    durability = true  // it survives the loss of power
 )
 
-var errClosed = errors.New("the journal is closed")
-
 // A write is one caller's share of a transaction. If apply fails, that share
 // alone is rolled back.
 type write struct {
@@ -60,7 +58,7 @@ func (w *writer) do(d durability, apply func(tx *statements) error) error {
 	w.mu.Lock()
 	if w.closing {
 		w.mu.Unlock()
-		return errClosed
+		return ErrClosed
 	}
 	w.queue = append(w.queue, job)
 	w.mu.Unlock()

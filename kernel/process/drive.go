@@ -31,6 +31,10 @@ func (s *Supervisor) start(id contracts.RunID) (*drive, error) {
 	if err != nil {
 		return nil, err
 	}
+	if lease.Status.Final() { // let go at once: a held run keeps its thread busy
+		defer s.working.Done()
+		return nil, s.store.Release(lease)
+	}
 	d := &drive{done: make(chan struct{})}
 	s.mu.Lock()
 	s.drives[id] = d
@@ -103,13 +107,17 @@ func (s *Supervisor) await(ctx context.Context, id contracts.RunID, reached func
 			case <-ctx.Done():
 				return journal.Run{}, context.Cause(ctx)
 			}
-			if d.err != nil && !errors.Is(d.err, journal.ErrFenced) {
-				return journal.Run{}, d.err
-			}
 		}
 		run, err := s.store.Run(id)
-		if err != nil || reached(run.Status) {
+		switch {
+		case err == nil && reached(run.Status):
+			return run, nil
+		case s.ctx.Err() != nil:
+			return run, ErrClosed
+		case err != nil:
 			return run, err
+		case d != nil && d.err != nil && !errors.Is(d.err, journal.ErrFenced):
+			return run, d.err
 		}
 		if d, err = s.adopt(run); err != nil {
 			return run, err
@@ -133,11 +141,19 @@ func (s *Supervisor) adopt(run journal.Run) (*drive, error) {
 	return d, ignoreHeld(err)
 }
 
-// Recover starts every root that is queued or was left by a dead worker, and returns them.
+// Recover starts every root that is queued, was left by a dead worker or waits
+// for a time that has come, and returns them.
 func (s *Supervisor) Recover() (started []contracts.RunID, err error) {
 	runs, err := s.store.Unfinished()
 	if err != nil {
 		return nil, err
+	}
+	due, err := s.store.Due(time.Now())
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range due {
+		runs = append(runs, journal.Run{ID: id, Status: event.Waiting})
 	}
 	for _, run := range runs {
 		d, err := s.adopt(run)

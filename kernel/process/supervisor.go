@@ -5,7 +5,6 @@ package process
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -25,7 +24,7 @@ type Executor interface {
 }
 
 // ErrClosed is returned once the supervisor has begun to shut down.
-var ErrClosed = errors.New("the runtime is closed")
+var ErrClosed = journal.ErrClosed
 
 // Supervisor is one worker.
 type Supervisor struct {

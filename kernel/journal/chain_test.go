@@ -1,0 +1,107 @@
+package journal
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/halter-run/halter/kernel/event"
+)
+
+var large = strings.Repeat("large ", inlineLimit)
+
+func TestWhatIsAppendedReadsBackFromAnyCursor(t *testing.T) {
+	f := newFixture(t)
+	rapid.Check(t, func(t *rapid.T) {
+		lease := f.claimed()
+		log := f.Log(lease)
+		want := []event.Event{}
+		for _, text := range rapid.SliceOfN(rapid.String(), 0, 20).Draw(t, "texts") {
+			e := told(strings.Repeat(text, rapid.SampledFrom([]int{1, 1, 2000}).Draw(t, "repeats")))
+			e.Message.Opaque = json.RawMessage(`{"z":"<&>","a":1.0}`)
+			e.Seq = log.Append(e)
+			want = append(want, e)
+			switch rapid.IntRange(0, 2).Draw(t, "then") {
+			case 1:
+				log.CommitSoon()
+			case 2:
+				require.NoError(t, log.Commit())
+			}
+		}
+		require.NoError(t, log.Commit())
+
+		skipped := rapid.IntRange(0, len(want)).Draw(t, "skipped")
+		got, err := f.events(lease.Run, 2+skipped)
+		require.NoError(t, err)
+		for i := range got {
+			got[i].At = time.Time{}
+		}
+		require.Equal(t, want[skipped:], append([]event.Event{}, got...))
+	})
+}
+
+func TestEachKindOfDamageIsNoticedAndSparesOtherRuns(t *testing.T) {
+	for name, c := range map[string]struct{ statement, reason string }{
+		"an altered body":      {`UPDATE records SET body = replace(body, 'four', 'five') WHERE run = 1 AND seq = 4`, "breaks at event 4"},
+		"an altered hash":      {`UPDATE records SET hash = x'00' WHERE run = 1 AND seq = 3`, "breaks at event 3"},
+		"a missing record":     {`DELETE FROM records WHERE run = 1 AND seq = 3`, "breaks at event 3"},
+		"a missing end":        {`DELETE FROM records WHERE run = 1 AND seq = 5`, "after 4 are missing"},
+		"another run's record": {`UPDATE records SET (body, hash) = (SELECT body, hash FROM records WHERE run = 2 AND seq = 2) WHERE run = 1 AND seq = 2`, "breaks at event 1"},
+		"a shortened head":     {`UPDATE runs SET head_seq = 4 WHERE number = 1`, "its last record"},
+		"altered content":      {`UPDATE contents SET data = 'other'`, "missing or altered"},
+		"missing content":      {`DELETE FROM contents`, "missing or altered"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			damaged, sound := f.recorded(told("three"), told("four"), told(large)), f.recorded(told("three"))
+			_, err := f.db.Exec(c.statement)
+			require.NoError(t, err)
+
+			_, err = f.events(damaged.Run, 0)
+			var damage *DamagedError
+			require.ErrorAs(t, err, &damage)
+			assert.Equal(t, damaged.Run, damage.Run)
+			assert.Contains(t, damage.Reason, c.reason)
+			_, err = f.events(sound.Run, 0)
+			assert.NoError(t, err)
+		})
+	}
+}
+
+func TestLargeContentIsStoredOnceAndGoesWithItsLastUser(t *testing.T) {
+	f := newFixture(t)
+	first, second := f.recorded(told(large), told(large), completed), f.recorded(told(large), completed)
+	assert.Equal(t, 1, f.count("contents"))
+	assert.Zero(t, f.count("records WHERE length(body) > 1000"))
+
+	for left, lease := range []*Lease{first, second} {
+		events, err := f.events(lease.Run, 2)
+		require.NoError(t, err)
+		assert.Equal(t, large, events[0].Message.Text())
+		run, err := f.Run(lease.Run)
+		require.NoError(t, err)
+		_, err = f.DeleteThread(run.Thread)
+		require.NoError(t, err)
+		assert.Equal(t, 1-left, f.count("contents"))
+	}
+}
+
+func TestADelayedCommitTakesOnlyWhatMakesSenseAlone(t *testing.T) {
+	f := newFixture(t)
+	lease, wake := f.claimed(), make(chan struct{}, 1)
+	defer f.Watch(lease.Run, wake)()
+	log := f.Log(lease)
+	log.Append(told("whole"))
+	log.CommitSoon()
+	log.Append(told("half a step"))
+
+	<-wake
+	events, err := f.events(lease.Run, 2)
+	require.NoError(t, err)
+	assert.Len(t, events, 1)
+}
