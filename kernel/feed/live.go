@@ -31,7 +31,7 @@ type Live struct {
 	number int
 }
 
-// keptNotes bounds how far behind a follower may be and still see every note.
+// keptNotes bounds how far behind a follower may be and still see every note and retraction.
 const keptNotes = 256
 
 // Feed carries the live items of all runs in this process.
@@ -82,10 +82,12 @@ func (b *Board) Close() {
 // Post adds an item.
 func (b *Board) Post(item Live) {
 	b.mu.Lock()
-	if item.After != b.last.After { // the reply that was under way is in the journal now
-		b.items = slices.DeleteFunc(b.items, func(old Live) bool { return old.Kind != Note })
+	// The reply that was under way is in the journal now. Its retractions stay,
+	// for a follower who has seen the text that they void.
+	if item.After != b.last.After {
+		b.items = slices.DeleteFunc(b.items, func(old Live) bool { return old.Kind == Delta })
 	}
-	if item.Kind == Note && len(b.items) > keptNotes && b.items[0].Kind == Note {
+	if item.Kind != Delta && len(b.items) > keptNotes && b.items[0].Kind != Delta {
 		b.items = b.items[1:]
 	}
 	item.number = b.last.number + 1
