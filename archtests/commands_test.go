@@ -1,7 +1,6 @@
 package archtests
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -42,9 +41,9 @@ func TestACachedPassDoesNotHideANewViolation(t *testing.T) {
 	plant(t, root, "probe")
 	wd, err := os.Getwd()
 	require.NoError(t, err)
-	write(t, root, "_probe/go.work", fmt.Sprintf("go 1.26.0\n\nuse .\nuse %q\n", wd))
 	probe := filepath.Join(root, "_probe")
-	write(t, root, "_probe/go.work.sum", "")
+	write(t, root, "_probe/go.work", "")
+	mustRun(t, probe, "go", "work", "use", ".", wd)
 	mustRun(t, probe, "go", "list", "-test", "-deps") // so that the first run has no sums left to write
 
 	// Go caches no test that has read a file younger than two seconds.

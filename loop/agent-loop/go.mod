@@ -1,6 +1,6 @@
 module github.com/halter-run/halter/loop/agent-loop
 
-go 1.26.0
+go 1.26.6
 
 require (
 	github.com/halter-run/halter/contracts v0.0.0
