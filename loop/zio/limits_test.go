@@ -125,7 +125,8 @@ func TestGarbageIsNotCountedAsMemory(t *testing.T) {
 }
 
 func TestDepthKeepsTheGoStackSmall(t *testing.T) {
-	const depth, bytesPerLevel = 4000, 2500
+	// At the greatest depth limit, Go's largest stack of 512 MiB leaves this much for a level.
+	const depth, bytesPerLevel = 4000, 5000
 	defer debug.SetMaxStack(debug.SetMaxStack(depth * bytesPerLevel))
 	const deep = `(nth (iterate vector 1) 5000)`
 	expectLimit(t, zio.Limits{Depth: depth, Fuel: 5_000_000}, zio.KindDepth,
