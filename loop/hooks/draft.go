@@ -48,17 +48,27 @@ func (d *draft) decide(action contracts.Action, reason string) {
 	}
 }
 
+func (d *draft) note(text string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.action == "" {
+		d.reason = clip(text, MaxReason)
+	}
+}
+
+func (d *draft) charge(c contracts.Cap) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.caps = append(d.caps, c)
+}
+
 func (d *draft) addContext(text string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if !takesContext(d.point) {
+	if d.point != contracts.BeforePrompt && d.point != contracts.AfterTool {
 		d.misuse = fmt.Errorf("it added context at %s, which only before_prompt and after_tool take", d.point)
 	}
 	d.context = clip(strings.TrimSpace(d.context+"\n"+text), MaxContext)
-}
-
-func takesContext(point contracts.Point) bool {
-	return point == contracts.BeforePrompt || point == contracts.AfterTool
 }
 
 func (d *draft) redact(spans [][]int) {

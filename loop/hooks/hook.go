@@ -5,7 +5,10 @@ package hooks
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/halter-run/halter/contracts"
@@ -27,6 +30,9 @@ const OnPort contracts.Point = "port"
 
 // DefaultTimeout bounds a hook that names no timeout.
 const DefaultTimeout = 10 * time.Second
+
+// MaxLimit is the highest limit that a cap can have.
+const MaxLimit = 1e12
 
 // Event is what a hook sees.
 type Event struct {
@@ -56,6 +62,22 @@ type Binding struct {
 	Applies func(tool string) bool
 	// Timeout is DefaultTimeout if it is zero.
 	Timeout time.Duration
+	// Does and Source tell a person what the hook is, and where it is written.
+	Does, Source string
+}
+
+// Blame says which hook a mistake is in.
+func (b Binding) Blame(err error) error {
+	if b.Source != "" {
+		return fmt.Errorf("%s: hook %q: %w", b.Source, b.Name, err)
+	}
+	return fmt.Errorf("hook %q: %w", b.Name, err)
+}
+
+// Version makes a Binding's Version of what defines the hook.
+func Version(definition []byte) string {
+	sum := sha256.Sum256(definition)
+	return hex.EncodeToString(sum[:16])
 }
 
 // Hook is a gate or a mutator. Its sink's type is its class. If Check returns
@@ -67,7 +89,7 @@ type Hook[S Sink] struct {
 
 // Observer watches and has no say. If Observe returns an error, panics or
 // times out, that is audited and the run goes on without it.
-type Observer struct {
+type Observer[P Jail | Trail] struct {
 	Binding
-	Observe func(context.Context, Event) error
+	Observe func(context.Context, Event, P) error
 }

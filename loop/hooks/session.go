@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/loop/hooks/predicate"
 )
 
 // Session is a Set at work for one run, until it ends or is parked. All that
@@ -19,11 +20,12 @@ type Session struct {
 
 	mu     sync.Mutex
 	broken map[identity]contracts.Finding
+	own    map[contracts.OwnRule]*entry
 }
 
 // Open starts a session. Call it for each run, and again for each resume.
 func (s *Set) Open(ledger contracts.Ledger) *Session {
-	session := &Session{ledger: ledger, broken: map[identity]contracts.Finding{}}
+	session := &Session{ledger: ledger, broken: map[identity]contracts.Finding{}, own: map[contracts.OwnRule]*entry{}}
 	if s != nil {
 		session.at = s.at
 	}
@@ -40,15 +42,11 @@ func (s *Session) Watches(point contracts.Point) bool {
 	return len(s.at[point]) > 0 || point == contracts.BeforeTool && len(s.ledger.OwnRules()) > 0
 }
 
-// Restrict checks a rule that the agent puts on itself, and keeps it for the rest of the run.
-func (s *Session) Restrict(contracts.OwnRule) error {
-	return errors.New("this build cannot evaluate rules")
-}
-
 // occasion is an event together with what its hooks share.
 type occasion struct {
 	Event
 	ledger contracts.Ledger
+	facts  *predicate.Facts
 }
 
 // private returns a copy that a hook may scribble on.
@@ -65,7 +63,12 @@ func (s *Session) Rule(ctx context.Context, subject contracts.Subject) (ruling c
 	earlier := subject.Earlier
 	subject.Earlier = nil
 	o := &occasion{Event: Event{Subject: subject, Run: s.ledger.Facts()}, ledger: s.ledger}
-	for _, e := range s.at[subject.Point] {
+	o.facts = predicate.NewFacts(o.Subject, o.Run)
+	entries := s.at[subject.Point]
+	if subject.Point == contracts.BeforeTool {
+		entries = append(slices.Clip(entries), s.ownRules()...)
+	}
+	for _, e := range entries {
 		if e.observer || !e.due(subject.Tool, earlier) {
 			continue
 		}
@@ -104,7 +107,7 @@ func (s *Session) consult(ctx context.Context, e *entry, o *occasion, ruling *co
 		}
 	}
 	// A pass before a tool is kept so that a hook with effects is not run again when the call is resumed.
-	if finding.Action != contracts.Pass || finding.Context != "" || finding.Redactions > 0 || !e.pure && o.Point == contracts.BeforeTool {
+	if finding.Action != contracts.Pass || finding.Reason != "" || finding.Context != "" || finding.Redactions > 0 || !e.pure && o.Point == contracts.BeforeTool {
 		ruling.Findings = append(ruling.Findings, finding)
 	}
 	return finding.Action
@@ -118,7 +121,7 @@ func (e *entry) apply(a answer, o *occasion, ruling *contracts.Ruling) contracts
 	finding.Context = a.context
 	if len(a.spans) > 0 {
 		o.Text, finding.Redactions = strike(o.Text, a.spans)
-		ruling.Redacted = new(o.Text)
+		ruling.Redacted, o.facts = new(o.Text), predicate.NewFacts(o.Subject, o.Run)
 	}
 	ruling.Caps = append(ruling.Caps, a.caps...)
 	return finding
@@ -129,7 +132,9 @@ func (s *Session) observe(ctx context.Context, o *occasion) {
 		if _, broken := s.fault(e); broken || !e.observer || !e.due(o.Tool, nil) {
 			continue
 		}
-		if _, err := e.run(ctx, o); err != nil && ctx.Err() == nil {
+		if a, err := e.run(ctx, o); err == nil && a.reason != "" {
+			s.ledger.Audit(e.finding(contracts.Pass, a.reason))
+		} else if err != nil && ctx.Err() == nil {
 			s.ledger.Audit(s.blame(e, contracts.Pass, "the observer failed, and is off for the rest of this run: "+err.Error()))
 		}
 	}
@@ -166,7 +171,7 @@ func (e *entry) run(ctx context.Context, o *occasion) (answer, error) {
 		err = e.call(ctx, o, d)
 	}
 	var err error
-	if e.pure {
+	if e.pure && !e.untrusted() { // CEL charges for an operation only once it is done
 		call(ctx, o)
 		err = <-done
 	} else {

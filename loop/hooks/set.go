@@ -18,8 +18,7 @@ type entry struct {
 	Binding
 	class    Class
 	observer bool
-	// pure marks a rule: it is bounded by its cost and has no effects, so it needs
-	// no goroutine, and its passes need no record.
+	// pure marks a hook with no effects and a bounded cost. Its passes need no record.
 	pure bool
 	call func(context.Context, *occasion, *draft) error
 }
@@ -34,9 +33,11 @@ func author(f contracts.Finding) identity { return identity{f.Class, f.Hook, f.V
 func (e *entry) finding(action contracts.Action, reason string) contracts.Finding {
 	return contracts.Finding{
 		Hook: e.Name, Class: string(e.class), Version: e.Version, Action: action, Reason: reason,
-		Untrusted: e.class == Installed || e.class == SelfAuthored,
+		Untrusted: e.untrusted(),
 	}
 }
+
+func (e *entry) untrusted() bool { return e.class == Installed || e.class == SelfAuthored }
 
 // Builder collects hooks through one installer for each class. The zero value is ready.
 type Builder struct {
@@ -46,43 +47,49 @@ type Builder struct {
 }
 
 // Trusted installs one of the user's own hooks.
-func (b *Builder) Trusted(h Hook[TrustedSink]) { b.add(bind(Trusted, h, trustedSink)) }
+func (b *Builder) Trusted(h Hook[TrustedSink]) { b.add(bind(Trusted, h.Binding, h.Check, trustedSink)) }
 
 // Installed installs a third party's hook.
-func (b *Builder) Installed(h Hook[InstalledSink]) { b.add(bind(Installed, h, installedSink)) }
+func (b *Builder) Installed(h Hook[InstalledSink]) {
+	b.add(bind(Installed, h.Binding, h.Check, installedSink))
+}
 
 // TrustedObserver installs one of the user's own observers.
-func (b *Builder) TrustedObserver(o Observer) { b.add(bindObserver(Trusted, o)) }
+func (b *Builder) TrustedObserver(o Observer[Jail]) {
+	b.add(observing(bind(Trusted, o.Binding, o.Observe, func(_ *draft, ledger contracts.Ledger) Jail { return Jail{ledger} })))
+}
 
 // InstalledObserver installs a third party's observer.
-func (b *Builder) InstalledObserver(o Observer) { b.add(bindObserver(Installed, o)) }
+func (b *Builder) InstalledObserver(o Observer[Trail]) {
+	b.add(observing(bind(Installed, o.Binding, o.Observe, func(d *draft, _ contracts.Ledger) Trail { return Trail{d} })))
+}
+
+// Fail adds a mistake, for Build to report with the rest.
+func (b *Builder) Fail(err error) { b.errs = append(b.errs, err) }
 
 // Own has the set close something that its hooks use.
 func (b *Builder) Own(c io.Closer) { b.closers = append(b.closers, c) }
 
 func trustedSink(d *draft, ledger contracts.Ledger) TrustedSink {
-	return TrustedSink{denier{d}, restrictor{d}, adviser{d}, commander{ledger}}
+	return TrustedSink{denier{d}, restrictor{d}, adviser{d}, Trail{d}, Jail{ledger}}
 }
 
 func installedSink(d *draft, _ contracts.Ledger) InstalledSink {
-	return InstalledSink{denier{d}, restrictor{d}, annotator{d}}
+	return InstalledSink{denier{d}, restrictor{d}, annotator{d}, Trail{d}}
 }
 
-func bind[S Sink](class Class, h Hook[S], sink func(*draft, contracts.Ledger) S) *entry {
-	e := &entry{Binding: h.Binding, class: class}
-	if h.Check != nil {
+func bind[S any](class Class, b Binding, hook func(context.Context, Event, S) error, sink func(*draft, contracts.Ledger) S) *entry {
+	e := &entry{Binding: b, class: class}
+	if hook != nil {
 		e.call = func(ctx context.Context, o *occasion, d *draft) error {
-			return h.Check(ctx, o.private(), sink(d, o.ledger))
+			return hook(ctx, o.private(), sink(d, o.ledger))
 		}
 	}
 	return e
 }
 
-func bindObserver(class Class, h Observer) *entry {
-	e := &entry{Binding: h.Binding, class: class, observer: true}
-	if h.Observe != nil {
-		e.call = func(ctx context.Context, o *occasion, _ *draft) error { return h.Observe(ctx, o.private()) }
-	}
+func observing(e *entry) *entry {
+	e.observer = true
 	return e
 }
 
@@ -92,7 +99,7 @@ func (b *Builder) add(e *entry) {
 		err = errors.New("another hook has that name")
 	}
 	if err != nil {
-		b.errs = append(b.errs, fmt.Errorf("hook %q: %w", e.Name, err))
+		b.Fail(e.Blame(err))
 	}
 	e.Timeout = cmp.Or(e.Timeout, DefaultTimeout)
 	b.entries = append(b.entries, e)
@@ -152,6 +159,25 @@ func (b *Builder) Build() (*Set, error) {
 type Set struct {
 	at      map[contracts.Point][]*entry
 	closers []io.Closer
+}
+
+// Summary describes a hook to a person.
+type Summary struct {
+	ID     string          `json:"id"`
+	Class  Class           `json:"class"`
+	On     contracts.Point `json:"on"`
+	Does   string          `json:"does"`
+	Source string          `json:"source,omitempty"`
+}
+
+// List describes the hooks, point by point, in the order in which they run.
+func (s *Set) List() (list []Summary) {
+	for _, point := range append(Points(), OnPort) {
+		for _, e := range s.at[point] {
+			list = append(list, Summary{e.Name, e.class, e.On, e.Does, e.Source})
+		}
+	}
+	return list
 }
 
 // Close releases what the hooks hold.

@@ -26,13 +26,15 @@ type (
 		denier
 		restrictor
 		adviser
-		commander
+		Trail
+		Jail
 	}
 	// InstalledSink is for third parties' hooks. The model reads their words fenced as untrusted.
 	InstalledSink struct {
 		denier
 		restrictor
 		annotator
+		Trail
 	}
 	// SelfSink is for the rules that an agent puts on itself.
 	SelfSink struct{ denier }
@@ -56,6 +58,12 @@ func (s restrictor) RedactMatches(pattern *regexp.Regexp) {
 	s.draft.redact(pattern.FindAllStringIndex(s.draft.text, -1))
 }
 
+// Trail is the power to write in the audit trail, and all that a third party's observer has.
+type Trail struct{ draft *draft }
+
+// Note leaves a line that the model does not see, unless the hook denies or asks.
+func (s Trail) Note(text string) { s.draft.note(text) }
+
 type adviser struct{ draft *draft }
 
 // AddContext tells the model something, before a prompt or after a tool.
@@ -66,9 +74,10 @@ type annotator struct{ draft *draft }
 // AddUntrustedContext shows the model some fenced text, before a prompt or after a tool.
 func (s annotator) AddUntrustedContext(text string) { s.draft.addContext(text) }
 
-type commander struct{ ledger contracts.Ledger }
+// Jail is the power to run programs, which only the user's own hooks have.
+type Jail struct{ ledger contracts.Ledger }
 
 // RunJailed runs a shell command in the run's jail, on its stage.
-func (s commander) RunJailed(ctx context.Context, command contracts.HookCommand) (contracts.HookOutput, error) {
+func (s Jail) RunJailed(ctx context.Context, command contracts.HookCommand) (contracts.HookOutput, error) {
 	return s.ledger.RunJailed(ctx, command)
 }

@@ -1,0 +1,52 @@
+package predicate
+
+import (
+	"strings"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+)
+
+// In plain CEL, reading an argument that a call lacks is an error. Here the test
+// that reads it is false, and so its negation is true: a rule against a path does
+// not stop a call with no path, and a rule that demands dry_run stops a call without it.
+
+// orElse is a function that no user can spell. It gives its second argument if its first met an absent key.
+const orElse = "@or_else"
+
+func orElseFunction() cel.EnvOption {
+	return cel.Function(orElse, cel.Overload("or_else", []*cel.Type{cel.DynType, cel.BoolType}, cel.DynType, cel.OverloadIsNonStrict(),
+		cel.BinaryBinding(func(test, fallback ref.Val) ref.Val {
+			if err, failed := test.(*types.Err); failed && strings.HasPrefix(err.Error(), "no such key") {
+				return fallback
+			}
+			return test
+		})))
+}
+
+// tolerateAbsence wraps each test of a parsed expression in orElse.
+func tolerateAbsence(tree *ast.AST, isCondition bool) {
+	var tests []ast.Expr
+	if isCondition {
+		tests = append(tests, tree.Expr())
+	}
+	ast.PreOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		switch call := e.AsCall(); call.FunctionName() {
+		case operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot:
+			tests = append(tests, call.Args()...)
+		case operators.Conditional:
+			tests = append(tests, call.Args()[0])
+		}
+	}))
+	factory, id := ast.NewExprFactory(), ast.MaxID(tree)
+	for _, test := range tests {
+		inner := factory.NewUnspecifiedExpr(id + 1)
+		inner.SetKindCase(test)
+		negated := types.Bool(test.AsCall().FunctionName() == operators.NotEquals)
+		test.SetKindCase(factory.NewCall(test.ID(), orElse, inner, factory.NewLiteral(id+2, negated)))
+		id += 2
+	}
+}
