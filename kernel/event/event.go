@@ -203,6 +203,8 @@ func (s Status) Final() bool { return s == Completed || s == Failed || s == Canc
 // Ended is the last word on a run's work.
 type Ended struct {
 	Status Status `json:"status"`
+	// Halted means that the kernel failed the run, and its loop did not give up.
+	Halted bool `json:"halted,omitempty"`
 	Outcome
 }
 

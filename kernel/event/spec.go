@@ -47,6 +47,8 @@ type Program struct {
 type Fork struct {
 	Run contracts.RunID `json:"run"`
 	Seq int             `json:"seq"`
+	// Loop is the digest of a loop that was found to take the shared steps as they were recorded.
+	Loop Digest `json:"loop,omitempty"`
 }
 
 // Models are the models that a run may call, each as PROVIDER/NAME.

@@ -45,7 +45,7 @@ func (r *Run) Finish(exit contracts.Exit) error {
 	}
 	r.settleLost()
 
-	ended := &event.Ended{Status: status}
+	ended := &event.Ended{Status: status, Halted: r.Signal() == contracts.Halted}
 	switch {
 	case status == event.Completed:
 		ended.Answer, ended.Result = r.accepted.Answer, r.accepted.Exit.Result

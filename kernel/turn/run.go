@@ -39,6 +39,8 @@ type Run struct {
 	state
 	source string // of the steps to come
 	closed bool
+
+	watcher func(*event.Event)
 }
 
 // Open rebuilds a run from the journal. A child needs its open parent, and a
@@ -80,6 +82,9 @@ func (r *Run) Begin(loop event.Digest) {
 		r.record(event.Event{Driven: &event.Driven{Loop: loop}})
 	}
 }
+
+// Watch shows watcher each event that is recorded from now on, under the run's lock. It must be called before the run is driven.
+func (r *Run) Watch(watcher func(*event.Event)) { r.watcher = watcher }
 
 // AwaitStep returns when no step is under way.
 func (r *Run) AwaitStep() {
@@ -139,6 +144,9 @@ func (r *Run) record(e event.Event) (seq int) {
 	}
 	e.Seq, e.At = r.log.Append(e), time.Now()
 	r.fold(&e)
+	if r.watcher != nil {
+		r.watcher(&e)
+	}
 	return e.Seq
 }
 
