@@ -13,8 +13,8 @@ import (
 	"github.com/halter-run/halter/loop/hooks/declared"
 )
 
-// Hook is a [[hooks]] table. Config.apply hands each to readHook, which adds it
-// to Config.Hooks, and halter.ConfiguredHooks makes Options.Hooks of those.
+// Hook is a [[hooks]] table. It goes into halter.Options.Hooks through
+// halter.DeclareHook, or halter.ThirdPartyHook if it is Untrusted.
 type Hook struct {
 	declared.Spec
 	// Untrusted marks a rule of a workspace's file that has not been trusted.
