@@ -46,6 +46,9 @@ func renameDurably(from, to string) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
+// RemoveAll removes a folder that jailed commands have written in.
+func RemoveAll(dir string) error { return removeAll(dir) }
+
 // removeAll also removes folders that shut their owner out, such as an
 // overlay's work folder and Go's module cache. It unlinks many files at a time,
 // because each can wait for the disk. What goes wrong on the way shows at the end.
