@@ -131,6 +131,7 @@ func options(folders config.Folders, s *config.Config) halter.Options {
 		Providers: map[string]halter.Provider{}, Models: map[string]halter.ModelConfig{},
 		ShowAllTools: s.Disclosure != nil && !*s.Disclosure,
 		Grants:       s.Grants,
+		Hooks:        configuredHooks(s.Hooks),
 		Sandbox: halter.Sandbox{
 			Isolation: halter.Isolation(box.Isolation), Hide: box.Hide, Read: box.Read, Env: box.Env,
 			Limits: halter.SandboxLimits{Memory: box.Memory, FileSize: box.FileSize, Processes: box.Processes, Timeout: box.Timeout},
