@@ -105,7 +105,7 @@ func (rt *Runtime) Why(id string) ([]Ruling, error) {
 			r.Status, r.Why = "allowed", cmp.Or(e.Text, "it needs no grant")
 		case e.Kind != EventCallEnded:
 		case e.Status == string(contracts.CallRefused), r.Status == "pending":
-			r.Status, r.Why = "refused", strings.TrimPrefix(e.Text, "refused: ")
+			r.Status, r.Why = "refused", refusalReason(e.Text)
 		}
 	}
 	children, err := rt.Children(id)
@@ -117,4 +117,12 @@ func (rt *Runtime) Why(id string) ([]Ruling, error) {
 		rulings = append(rulings, theirs...)
 	}
 	return rulings, err
+}
+
+// refusalReason drops the "refused (KIND): " with which the model is told.
+func refusalReason(text string) string {
+	if label, reason, found := strings.Cut(text, ": "); found && strings.HasPrefix(label, "refused") {
+		return reason
+	}
+	return text
 }

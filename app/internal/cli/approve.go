@@ -132,10 +132,14 @@ func (h *host) remember(rule halter.Grant) error {
 	return h.reopen()
 }
 
+// exactArguments spells the arguments afresh, so that no needless escape hides what they say.
 func exactArguments(arguments json.RawMessage) string {
-	var text bytes.Buffer
-	if json.Indent(&text, arguments, "", "  ") != nil {
+	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	decoder.UseNumber()
+	var value any
+	if decoder.Decode(&value) != nil {
 		return string(arguments)
 	}
-	return text.String()
+	text, _ := encode(value, "  ") // it came from JSON
+	return text
 }

@@ -114,17 +114,24 @@ func (c *console) print(data any, forPeople func()) error {
 		forPeople()
 		return nil
 	}
+	indentation := ""
+	if c.out.terminal {
+		indentation = "  "
+	}
+	text, err := encode(data, indentation)
+	if err == nil {
+		_, err = io.WriteString(c.out, printable(text))
+	}
+	return err
+}
+
+func encode(data any, indentation string) (string, error) {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	if c.out.terminal {
-		encoder.SetIndent("", "  ")
-	}
-	if err := encoder.Encode(data); err != nil {
-		return err
-	}
-	_, err := io.WriteString(c.out, printable(text.String()))
-	return err
+	encoder.SetIndent("", indentation)
+	err := encoder.Encode(data)
+	return text.String(), err
 }
 
 // clip puts text on one line of at most width characters.

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -75,19 +76,26 @@ func (c *console) readSecret(name string) (string, error) {
 	if !isTerminal(os.Stdin) {
 		return c.text("-")
 	}
+	// Echo goes off before the prompt shows, so that a quick paste stays hidden too.
 	fd := int(os.Stdin.Fd())
-	before, err := term.GetState(fd)
+	before, err := term.MakeRaw(fd)
 	if err != nil {
 		return "", err
 	}
-	signals := catchSignals()
-	c.err.write(bold, "Value of "+name+" (hidden): ")
-	value, err := unlessDone(signals, func() ([]byte, error) { return term.ReadPassword(fd) })
-	c.err.endLine()
-	if signals.Err() != nil { // the read was left with echo off
-		return "", cmp.Or[error](term.Restore(fd, before), exitCancelled)
+	defer func() { _ = term.Restore(fd, before) }()
+	screen := struct {
+		io.Reader
+		io.Writer
+	}{os.Stdin, os.Stderr}
+	value, err := term.NewTerminal(screen, "").ReadPassword(printable("Value of " + name + " (hidden): "))
+	const longestLine = 4096 // the terminal drops what comes after
+	switch {
+	case errors.Is(err, io.EOF): // Ctrl-C or Ctrl-D
+		return "", exitCancelled
+	case len(value) >= longestLine:
+		return "", usagef("that is too long to type: give it on standard input")
 	}
-	return string(value), err
+	return value, err
 }
 
 func (c *console) listSecrets(h *host, _ []string) error {

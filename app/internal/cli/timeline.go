@@ -196,8 +196,8 @@ func (t *timeline) callEnded(h *host, e halter.Event) {
 		t.catchUpChildren(h)
 	}
 	switch result := strings.TrimPrefix(e.Text, e.Status+": "); {
-	case e.Status == "refused": // whole, since it holds the fix
-		t.say(yellow, "  refused: %s", clip(result, 4*lineWidth))
+	case e.Status == "refused": // its text says so, and holds the fix
+		t.say(yellow, "  %s", clip(e.Text, 4*lineWidth))
 	case e.Status != "completed":
 		t.say(yellow, "  %s: %s", e.Status, excerpt(strings.TrimPrefix(result, "error: "), 3))
 	case t.full:
