@@ -76,9 +76,12 @@ func (rt *Runtime) Events(ctx context.Context, id string, cursor int) iter.Seq2[
 }
 
 // History yields the events that a run has recorded so far.
-func (rt *Runtime) History(id string) iter.Seq2[Event, error] {
+func (rt *Runtime) History(id string) iter.Seq2[Event, error] { return rt.HistoryAfter(id, 0) }
+
+// HistoryAfter is History from a cursor.
+func (rt *Runtime) HistoryAfter(id string, cursor int) iter.Seq2[Event, error] {
 	return rt.events(contracts.RunID(id), func(yield func(feed.Item, error) bool) {
-		for e, err := range rt.store.Events(contracts.RunID(id), 0) {
+		for e, err := range rt.store.Events(contracts.RunID(id), cursor) {
 			if !yield(feed.Item{Event: &e}, err) {
 				return
 			}

@@ -49,7 +49,10 @@ type Runtime struct {
 
 // Open opens the state in the options' folders, creating it if need be. It
 // reads no configuration file or environment variable of its own accord.
-func Open(options Options) (*Runtime, error) {
+func Open(options Options) (*Runtime, error) { return open(options, nil) }
+
+// open shares the journal and the live events of base, unless that is nil.
+func open(options Options, base *Runtime) (*Runtime, error) {
 	if err := turn.Invalid(options.complete()); err != nil {
 		return nil, err
 	}
@@ -62,12 +65,17 @@ func Open(options Options) (*Runtime, error) {
 		return nil, turn.Invalid(err)
 	}
 	rt := &Runtime{options: options}
-	if rt.store, err = journal.Open(options.StateDir); err != nil {
+	closeStore := func() error { return nil }
+	if base != nil {
+		rt.store = base.store
+	} else if rt.store, err = journal.Open(options.StateDir); err != nil {
 		return nil, err
+	} else {
+		closeStore = rt.store.Close
 	}
 	timing := process.Timing{Lease: options.Lease, Heartbeat: options.Heartbeat}
 	if rt.supervisor, err = process.New(rt.store, filepath.Join(options.StateDir, "workers"), timing); err != nil {
-		return nil, errors.Join(turn.Invalid(err), rt.store.Close())
+		return nil, errors.Join(turn.Invalid(err), closeStore())
 	}
 
 	models := gateway.New(gateway.Config{Providers: options.Providers, Models: options.Models, Getenv: options.getenv})
@@ -76,6 +84,9 @@ func Open(options Options) (*Runtime, error) {
 		Environ: options.Environ, Sandbox: options.Sandbox, Grants: options.Grants, Keys: models.Keys(),
 		Daily: event.Amount{Cost: event.Dollars(options.DailyCost), Tokens: options.DailyTokens},
 	})
+	if base != nil {
+		rt.kernel.Feed = base.kernel.Feed
+	}
 	toolbox := &capability.Toolbox{Servers: options.MCP, Environ: options.Environ, CacheDir: filepath.Join(options.CacheDir, "mcp")}
 	for _, t := range options.Tools {
 		toolbox.Functions = append(toolbox.Functions, t.tool)
@@ -90,7 +101,7 @@ func Open(options Options) (*Runtime, error) {
 	rt.close = sync.OnceValue(func() error {
 		defer models.Close()
 		defer hookSet.Close()
-		return errors.Join(rt.supervisor.Close(), rt.store.Close())
+		return errors.Join(rt.supervisor.Close(), closeStore())
 	})
 	return rt, nil
 }

@@ -50,6 +50,10 @@ type Options struct {
 	DailyCost   float64
 	DailyTokens int
 
+	// Enqueue makes Start, Fork and Resume leave the run queued for a Worker, and
+	// Wait only watch it.
+	Enqueue bool
+
 	// Lease is how long a silent worker keeps its runs: 15 s by default. It
 	// renews them every Heartbeat, a sixth of that by default.
 	Lease, Heartbeat time.Duration

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"slices"
 	"time"
@@ -36,6 +37,8 @@ type Request struct {
 	Effort string
 	// Loop is a family, one of Options.Drivers, a Zio loop's name, or a file that ends in .zio.
 	Loop string
+	// LoopFiles, if set, holds the file that Loop names and its modules, in place of the host's files.
+	LoopFiles fs.FS
 	// Schema is a JSON Schema that the result must fit.
 	Schema json.RawMessage
 
@@ -111,7 +114,12 @@ func (rt *Runtime) spec(r Request) (spec event.Spec, err error) {
 		Thread: contracts.ThreadID(r.Thread), Scope: r.Scope, System: r.System, Schema: r.Schema,
 		Tools: r.Tools, Grants: r.Grants, Unattended: r.Unattended,
 	}
-	if err := rt.setLoop(&spec, cmp.Or(r.Loop, turnrunner.DefaultLoop(spec))); err != nil {
+	if spec.Loop = r.Loop; r.LoopFiles != nil {
+		spec.Program, err = turnrunner.PinProgram(r.LoopFiles, r.Loop)
+	} else {
+		err = rt.setLoop(&spec, cmp.Or(r.Loop, turnrunner.DefaultLoop(spec)))
+	}
+	if err != nil {
 		return spec, err
 	}
 	if spec.Limits, err = r.Limits.or(rt.options.Limits).stored(); err != nil {

@@ -15,6 +15,9 @@ import (
 // Start admits a run and drives it in the background, until it ends, waits or
 // the runtime closes. Whatever it needs is checked first, short of the network.
 func (rt *Runtime) Start(request Request) (Run, error) {
+	if request.Scope == journal.TrialScope {
+		return Run{}, turn.Invalid(errors.New("the scope " + journal.TrialScope + " is kept for evaluations: choose another"))
+	}
 	spec, err := rt.spec(request)
 	if err != nil {
 		return Run{}, turn.Invalid(err)
@@ -33,6 +36,9 @@ func (rt *Runtime) admit(spec event.Spec, task *contracts.Message, key string) (
 	id, err := rt.kernel.Admit(spec, task, key)
 	if err != nil {
 		return Run{}, err
+	}
+	if rt.options.Enqueue {
+		return rt.Get(string(id))
 	}
 	// A repeated request may find its run in another worker's hands.
 	if err := rt.supervisor.Start(id); err != nil && !errors.Is(err, journal.ErrHeld) {
@@ -56,6 +62,9 @@ func (rt *Runtime) Run(ctx context.Context, request Request) (Run, error) {
 // Wait returns when a run has ended or waits at a gate. If no live process is
 // driving it, this one does. The end of ctx ends the wait, not the run.
 func (rt *Runtime) Wait(ctx context.Context, id string) (Run, error) {
+	if rt.options.Enqueue {
+		return rt.view(rt.supervisor.Watch(ctx, contracts.RunID(id)))
+	}
 	return rt.view(rt.supervisor.Wait(ctx, contracts.RunID(id)))
 }
 
@@ -71,6 +80,9 @@ func (rt *Runtime) Resume(id string, limits Limits) error {
 		if err := rt.amend(run.ID, limits); err != nil {
 			return err
 		}
+	}
+	if rt.options.Enqueue {
+		return rt.supervisor.Enqueue(run)
 	}
 	return rt.supervisor.Start(run.ID)
 }
@@ -138,12 +150,17 @@ func (rt *Runtime) Get(id string) (Run, error) { return rt.view(rt.store.Run(con
 type ListOptions struct {
 	// Scope, unless it is nil, keeps to one scope's runs.
 	Scope *string
+	// Before, unless it is empty, is the id of a run: only older ones are listed.
+	Before string
 	// Limit of 0 means all.
 	Limit int
 }
 
 // List returns runs, newest first, without their children.
 func (rt *Runtime) List(options ListOptions) ([]Run, error) {
+	if options.Before != "" {
+		return rt.views(rt.store.RootsBefore(contracts.RunID(options.Before), options.Scope, options.Limit))
+	}
 	return rt.views(rt.store.Roots(options.Scope, options.Limit))
 }
 

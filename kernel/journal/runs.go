@@ -80,7 +80,7 @@ func (s *Store) Roots(scope *string, limit int) ([]Run, error) {
 		limit = math.MaxInt32
 	}
 	if scope == nil {
-		return queryRuns(s.reads, `r.parent = ''`, `DESC LIMIT $1`, limit)
+		return queryRuns(s.reads, `r.parent = '' AND r.scope <> $2`, `DESC LIMIT $1`, limit, TrialScope)
 	}
 	return queryRuns(s.reads, `r.parent = '' AND r.scope = $2`, `DESC LIMIT $1`, limit, *scope)
 }

@@ -60,7 +60,8 @@ func (k *Kernel) Admit(spec event.Spec, task *contracts.Message, key string) (co
 	}
 
 	task = cleanMessage(redactor, task)
-	request := event.DigestOf([]byte(string(spec.Thread) + "\x00" + task.Text()))
+	// Defaults, such as the model, may have changed by the time that a request is repeated.
+	request := event.DigestOf(fmt.Appendf(nil, "%q %q %q", spec.Thread, cmp.Or(spec.Workspace, &event.Workspace{}).Dir, task.Text()))
 	a := journal.Admission{Spec: spec, Task: task, Key: key, Request: request}
 	if earlier, err := k.store.Keyed(a); earlier != "" || err != nil {
 		return earlier, err

@@ -14,6 +14,7 @@ import (
 	"github.com/halter-run/halter/kernel/egress"
 	"github.com/halter-run/halter/kernel/event"
 	"github.com/halter-run/halter/kernel/grant"
+	"github.com/halter-run/halter/kernel/journal"
 	"github.com/halter-run/halter/kernel/sandbox"
 	"github.com/halter-run/halter/kernel/secret"
 )
@@ -87,6 +88,9 @@ func (k *Kernel) sandboxConfig(spec event.Spec) sandbox.Config {
 		Environ:   k.config.Environ,
 		Read:      slices.Concat(defaults.Read, w.Read),
 		Hide:      defaults.Hide,
+	}
+	if spec.Scope == journal.TrialScope { // so that one loop cannot spoil another's trial
+		config.CacheDir = filepath.Join(k.config.CacheDir, "trials", fileName(string(spec.Thread)))
 	}
 	for _, name := range slices.Concat(defaults.Env, w.Env) {
 		if entry := k.variable(name); entry != "" {

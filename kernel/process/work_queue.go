@@ -1,0 +1,37 @@
+package process
+
+import (
+	"context"
+	"time"
+
+	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/event"
+	"github.com/halter-run/halter/kernel/journal"
+)
+
+// Enqueue leaves a root for a Worker to take up. It returns journal.ErrHeld if
+// a live worker has it already.
+func (s *Supervisor) Enqueue(run journal.Run) error {
+	if run.Status == event.Running && !s.Abandoned(run) {
+		return journal.ErrHeld
+	}
+	return s.store.Enqueue(run.ID)
+}
+
+// Watch returns when a run has ended or waits at a gate. Unlike Wait, it never drives it.
+func (s *Supervisor) Watch(ctx context.Context, id contracts.RunID) (journal.Run, error) {
+	for began := time.Now(); ; {
+		run, err := s.store.Run(id)
+		if err != nil || run.Status.Final() || run.Status == event.Waiting {
+			return run, err
+		}
+		// Looking less often as the wait grows delays a short run little, and costs a long one little.
+		select {
+		case <-time.After(min(time.Millisecond+time.Since(began)/16, 2*PollInterval)):
+		case <-ctx.Done():
+			return run, context.Cause(ctx)
+		case <-s.ctx.Done():
+			return run, ErrClosed
+		}
+	}
+}
