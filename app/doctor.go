@@ -14,6 +14,7 @@ import (
 	"github.com/halter-run/halter/kernel/egress"
 	"github.com/halter-run/halter/kernel/grant"
 	"github.com/halter-run/halter/kernel/sandbox"
+	"github.com/halter-run/halter/kernel/stage"
 	"github.com/halter-run/halter/kernel/tool"
 )
 
@@ -96,7 +97,7 @@ func (rt *Runtime) tryServer(ctx context.Context, server MCPServer, dir string) 
 	if err != nil {
 		return 0, err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = stage.RemoveAll(scratch) }()
 
 	o, grants := &rt.options, authority.New(rt.store, rt.options.Grants, "", nil)
 	config := sandbox.Config{
@@ -115,12 +116,8 @@ func (rt *Runtime) tryServer(ctx context.Context, server MCPServer, dir string) 
 		return 0, err
 	}
 	box := sandbox.New(config)
+	defer box.Close()
 	client := rt.hosts.Toolbox.Client(server, box, secrets)
-	tools, err = client.Check(ctx)
-	client.Close()
-	err = errors.Join(err, box.Quiesce())
-	if stage, failure := box.Stage(); failure == nil {
-		err = errors.Join(err, stage.Discard())
-	}
-	return tools, errors.Join(err, box.Close())
+	defer client.Close()
+	return client.Check(ctx)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,8 +23,8 @@ type Decision = grant.Decision
 // Question is a call that nobody has made. With no Tool, it is a fetch of the Host or a read of the Path.
 type Question struct {
 	Tool, Host string
-	// Path is relative to the workspace.
-	Path string
+	// Path is relative to the workspace, which is Dir.
+	Path, Dir string
 }
 
 // Decide says what the options' grants would do with a call, without using one
@@ -38,6 +39,18 @@ func (rt *Runtime) Decide(q Question) (Decision, error) {
 	}
 	if q.Path != "" {
 		request.Path, request.Tool = path.Clean(q.Path), cmp.Or(request.Tool, "read_file")
+		if !filepath.IsLocal(request.Path) {
+			return Decision{}, turn.Invalid(errors.New("file tools work only in the workspace: give a path from its root"))
+		}
+		dir, err := sandbox.CheckWorkspace(q.Dir)
+		if err != nil {
+			return Decision{}, turn.Invalid(err)
+		}
+		// A sandbox creates nothing until it is used.
+		box := sandbox.New(sandbox.Config{Workspace: dir, StageDir: filepath.Join(rt.options.CacheDir, "no-stage"), Hide: rt.options.Sandbox.Hide})
+		if box.Hidden(request.Path) {
+			return Decision{Action: Deny, Reason: request.Path + " is hidden from every tool, as an untracked .env file or by the sandbox's hide list"}, nil
+		}
 	}
 	if request.Tool == "shell" && q.Host != "" {
 		request.Tool = grant.Proxy

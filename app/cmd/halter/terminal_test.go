@@ -164,6 +164,22 @@ func TestCtrlCCancelsARunningCommand(t *testing.T) {
 	assert.Contains(t, u.output("list"), "cancelled")
 }
 
+func TestSignalsWorkWhileNobodyReadsTheProgress(t *testing.T) {
+	u := newUser(t, `{"text": "`+strings.Repeat("word ", 1<<18)+`", "calls": [{"tool": "shell", "arguments": {"command": "sleep 100"}}]}`, done)
+	command := u.command(append(unconfined, "--allow-tool", "shell")...)
+	progress, err := command.StderrPipe()
+	require.NoError(t, err)
+	require.NoError(t, command.Start())
+	_, err = io.ReadFull(progress, make([]byte, 100))
+	require.NoError(t, err)
+
+	require.NoError(t, command.Process.Signal(os.Interrupt))
+	require.Eventually(t, func() bool { return strings.Contains(u.output("list"), "cancelled") }, time.Minute, 10*time.Millisecond)
+	require.NoError(t, command.Process.Signal(os.Interrupt))
+	_ = command.Wait()
+	assert.Equal(t, 130, command.ProcessState.ExitCode())
+}
+
 func TestSIGTERMLeavesTheRunResumable(t *testing.T) {
 	u := newUser(t, shell("sleep 100"), done)
 	at := u.atTerminal(append(unconfined, "--allow-tool", "shell", "--json")...).expect("→ shell sleep 100")

@@ -52,7 +52,11 @@ func reviewCommand(name, short string, act func(*halter.Runtime, string) (halter
 				if err != nil {
 					return err
 				}
-				return c.print(run, func() { listChanges(c.err, run) })
+				return c.print(run, func() {
+					if listChanges(c.err, run); len(run.Changes) == 0 {
+						c.err.say(plain, "the run changed nothing")
+					}
+				})
 			}),
 		}
 	}

@@ -74,39 +74,62 @@ func (c *console) follow(signals context.Context, h *host, t *timeline) error {
 	return c.report(run, t.lastReply)
 }
 
-// subagentPoll is how often a followed run's subagents are looked at.
-const subagentPoll = 100 * time.Millisecond
+const (
+	// subagentPoll is how often a followed run's subagents are looked at.
+	subagentPoll = 100 * time.Millisecond
+	// frame is a delay that nobody sees.
+	frame = 16 * time.Millisecond
+)
 
 // watch shows what happens until the run ends or waits.
 func (t *timeline) watch(signals context.Context, h *host) (halter.Run, error) {
-	ctx, stop := context.WithCancel(context.Background())
+	following, stopFollowing := context.WithCancel(signals)
+	defer stopFollowing()
+	over := make(chan struct{})
+	rest := func(d time.Duration) (goesOn bool) {
+		select {
+		case <-over:
+			return false
+		case <-time.After(d):
+			return true
+		}
+	}
 	var followers sync.WaitGroup
 	var showing sync.Mutex
 	followers.Go(func() {
-		for e, err := range h.Events(ctx, t.run, t.cursor) {
+		for e, err := range h.Events(following, t.run, t.cursor) {
 			if err != nil {
 				return
 			}
 			showing.Lock()
 			t.add(h, e)
 			showing.Unlock()
-		}
-	})
-	followers.Go(func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(subagentPoll):
-				showing.Lock()
-				t.catchUpChildren(h)
-				showing.Unlock()
+			// Having caught up, rest, so that a fast run is read in batches and not after each commit.
+			if e.Kind == halter.EventModelCall && time.Since(e.At) < frame/2 {
+				rest(frame)
 			}
 		}
 	})
+	followers.Go(func() {
+		for rest(subagentPoll) {
+			showing.Lock()
+			t.catchUpChildren(h)
+			showing.Unlock()
+		}
+	})
 	run, err := h.Wait(signals, t.run)
-	stop()
+	close(over)
+	switch { // now, since a follower may be stuck on a full pipe
+	case errors.Is(err, errInterrupted):
+		go func() { _, _ = h.Cancel(context.Background(), t.run) }()
+	case errors.Is(err, errTerminated):
+		_ = h.Close()
+	}
+	// The follower shows the last notes and ends by itself, unless the run was left unfinished or has gone on elsewhere.
+	defer time.AfterFunc(time.Second, stopFollowing).Stop()
 	followers.Wait()
-	_ = t.catchUp(h)
+	if err == nil {
+		_ = t.catchUp(h)
+	}
 	return run, err
 }

@@ -19,11 +19,12 @@ type requestFlags struct {
 	workspace                      halter.Workspace
 	schema                         string
 	allowHosts, allowTools, attach []string
+	given                          func(flag string) bool
 }
 
 func (r *requestFlags) addTo(command *cobra.Command) {
 	f, w := command.Flags(), &r.workspace
-	f.SortFlags = false
+	f.SortFlags, r.given = false, f.Changed
 	f.StringVarP(&r.Model, "model", "m", "", "the `model`, as PROVIDER/NAME")
 	f.StringVar(&r.Effort, "effort", "", "the `level` at which a reasoning model thinks")
 	addDirFlag(command, &w.Dir)
@@ -64,6 +65,15 @@ func addLimitFlags(command *cobra.Command, l *halter.Limits) {
 
 // request reads the files that the flags name.
 func (r *requestFlags) request(task string) (request halter.Request, err error) {
+	// An empty value is likely a script's unset variable, and must not drop a safeguard.
+	for name, values := range map[string][]string{
+		"dir": {r.workspace.Dir}, "check": {r.workspace.Check}, "schema": {r.schema},
+		"protect": r.workspace.Protect, "allow-host": r.allowHosts, "allow-tool": r.allowTools,
+	} {
+		if r.given(name) && slices.Contains(values, "") {
+			return request, usagef("--%s is empty: give it a value, or leave it out", name)
+		}
+	}
 	request = r.Request
 	request.Task, request.Workspace = task, &r.workspace
 	for _, host := range r.allowHosts {
@@ -71,9 +81,6 @@ func (r *requestFlags) request(task string) (request halter.Request, err error) 
 	}
 	for _, tool := range r.allowTools {
 		request.Grants = append(request.Grants, halter.Grant{Action: halter.Allow, Tool: tool, Source: "--allow-tool"})
-	}
-	if slices.Contains(r.allowHosts, "") || slices.Contains(r.allowTools, "") {
-		return request, usagef("--allow-host and --allow-tool each need a name")
 	}
 	for _, path := range r.attach {
 		data, err := readFile(path)
@@ -101,7 +108,7 @@ func (c *console) runCommand() *cobra.Command {
 TASK "-" reads standard input. The answer goes to standard output, and progress to standard error.
 
 Exit status: 0 completed, 1 failed, 2 bad usage or configuration, 3 waiting, 130 cancelled.`,
-		Example: `  halter run --check "go test ./..." --protect "**/*_test.go" "Fix the failing test"`,
+		Example: `  halter run --check "go test ./..." --protect "*_test.go" "Fix the failing test"`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			task, err := c.text(args[0])
 			if err != nil {
