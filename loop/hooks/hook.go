@@ -4,6 +4,7 @@
 package hooks
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -40,6 +41,17 @@ type Event struct {
 	Run contracts.RunFacts
 	// Port is set at OnPort.
 	Port PortCall
+}
+
+// Args decodes a call's arguments, with numbers as json.Number. Search these and
+// not Arguments, in which the model may have spelled any letter as an escape.
+func (e Event) Args() (args map[string]any, err error) {
+	if e.Arguments != nil {
+		decoder := json.NewDecoder(bytes.NewReader(e.Arguments))
+		decoder.UseNumber()
+		err = decoder.Decode(&args)
+	}
+	return args, err
 }
 
 // PortCall is a finished call of a loop to its host.

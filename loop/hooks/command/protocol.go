@@ -131,10 +131,8 @@ func encode(e hooks.Event, cwd string) ([]byte, error) {
 	if e.Point == contracts.BeforeExit {
 		in.StopHookActive, in.LastMessage = &e.DeniedBefore, &e.Text
 	} else {
-		var args map[string]any // decoded, so that the model's own escapes hide nothing
-		decoder := json.NewDecoder(strings.NewReader(string(e.Arguments)))
-		decoder.UseNumber()
-		if err := decoder.Decode(&args); err != nil {
+		args, err := e.Args()
+		if err != nil {
 			return nil, err
 		}
 		in.ToolName, in.ToolInput, file = translate(e.Tool, args, cwd)

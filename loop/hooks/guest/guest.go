@@ -18,10 +18,10 @@ type Event struct {
 	// Point is before_tool, after_tool, before_prompt, before_model, after_model, before_exit or port.
 	Point string `json:"point"`
 	Run   Run    `json:"run"`
-	// Tool and Args are set at before_tool and after_tool, and Status at after_tool.
-	Tool   string          `json:"tool,omitempty"`
-	Args   json.RawMessage `json:"args,omitempty"`
-	Status string          `json:"status,omitempty"`
+	// Tool and Args are set at before_tool and after_tool, and Status at after_tool. Numbers are json.Number.
+	Tool   string         `json:"tool,omitempty"`
+	Args   map[string]any `json:"args,omitzero"`
+	Status string         `json:"status,omitempty"`
 	// Model is set at before_model and after_model.
 	Model string `json:"model,omitempty"`
 	// Text is the result at after_tool, the reply at after_model and the answer at before_exit.
@@ -72,7 +72,9 @@ func Main(hook func(Event) (Answer, error)) {
 
 func serve(hook func(Event) (Answer, error)) error {
 	var event Event
-	if err := json.NewDecoder(os.Stdin).Decode(&event); err != nil {
+	decoder := json.NewDecoder(os.Stdin)
+	decoder.UseNumber()
+	if err := decoder.Decode(&event); err != nil {
 		return err
 	}
 	if event.ABI != ABI {

@@ -100,8 +100,12 @@ func (g *Guest) Observe(ctx context.Context, e hooks.Event, trail hooks.Trail) e
 }
 
 func (g *Guest) ask(ctx context.Context, e hooks.Event) (answer guest.Answer, err error) {
+	args, err := e.Args()
+	if err != nil {
+		return answer, err
+	}
 	input, err := json.Marshal(guest.Event{
-		ABI: guest.ABI, Point: string(e.Point), Tool: e.Tool, Args: e.Arguments, Status: string(e.Status),
+		ABI: guest.ABI, Point: string(e.Point), Tool: e.Tool, Args: args, Status: string(e.Status),
 		Model: e.Model, Text: e.Text, Method: e.Port.Method, Error: e.Port.Error,
 		Run: guest.Run{ID: string(e.Run.ID), Scope: e.Run.Scope, Agent: e.Run.Agent, Depth: e.Run.Depth, Turn: e.Turn, Unattended: e.Run.Unattended},
 	})

@@ -6,6 +6,7 @@
 package main
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 
 func main() {
 	guest.Main(func(e guest.Event) (guest.Answer, error) {
-		if len(cards(string(e.Args))) > 0 && e.Point == "before_tool" {
+		if e.Point == "before_tool" && len(cards(fmt.Sprint(e.Args))) > 0 {
 			return guest.Answer{Action: guest.Deny, Reason: "the call holds a card number"}, nil
 		}
 		return guest.Answer{Action: guest.Pass, Redact: cards(e.Text)}, nil
