@@ -116,6 +116,7 @@ func (w *clauseWriter) subjects(m *Matrix) {
 
 	w.in("prompts", "[prompts]")
 	w.list("root", m.Prompts.Root, NamesPackage|required, "@ may hold no prompt text")
+	w.list("except", m.Prompts.Except, exemption, "@ is no part of the root, and may hold prompts")
 	w.list("sinks", m.Prompts.Sinks, NamesSymbol|required, "text given to @ counts as a prompt")
 	w.list("carriers", m.Prompts.Carriers, 0, "text is followed through @")
 	w.list("for_people", m.Prompts.ForPeople, Permits, "text given to @ may read like a prompt")

@@ -108,6 +108,7 @@ type Ports struct {
 // Prompts is the subject of the rule "prompts".
 type Prompts struct {
 	Root      List
+	Except    List
 	Sinks     List
 	Carriers  List
 	ForPeople List `toml:"for_people"`

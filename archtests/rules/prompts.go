@@ -18,7 +18,7 @@ func prompts() *Rule {
 			"flows to a model, and none reads like a prompt unless it is help, an error or a web page.",
 		Reason: "Prompts are behaviour. They live as files in one module, where they are reviewed and kept byte-stable.",
 		inPackage: func(p *pass) {
-			if p.policy.Prompts.Root.HasPackage(p.dir) {
+			if p.policy.Prompts.Root.HasPackage(p.dir) && !p.policy.Prompts.Except.HasPackage(p.dir) {
 				graph.addPackage(p)
 				checkPromptFlows(p, graph)
 			}
