@@ -1,0 +1,77 @@
+package process
+
+import (
+	"maps"
+	"time"
+
+	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/event"
+	"github.com/halter-run/halter/kernel/journal"
+)
+
+const (
+	scanInterval = 200 * time.Millisecond
+	// courtesy is how long a run that another process queued is left to it. A
+	// command that admits or approves a run in order to drive it claims it at once.
+	courtesy = time.Second
+)
+
+// Scan finds work in the journal until the worker has drained: roots that are
+// queued, were left by a dead worker, or wait for a time that has come. It
+// passes what it cannot read to failed, and goes on.
+func (w *Worker) Scan(failed func(error)) {
+	for {
+		began := time.Now()
+		pause := scanInterval
+		if err := w.scan(began); err != nil && w.ctx.Err() == nil {
+			failed(err)
+			pause = firstPause
+		}
+		select {
+		case <-time.After(max(pause, 20*time.Since(began))): // a large journal gets at most a twentieth of a core
+		case <-w.ctx.Done():
+			return
+		}
+	}
+}
+
+func (w *Worker) scan(now time.Time) error {
+	runs, err := w.supervisor.store.Unfinished()
+	if err != nil {
+		return err
+	}
+	due, err := w.supervisor.store.Due(now)
+	if err != nil {
+		return err
+	}
+	var found []journal.Run
+	for _, run := range runs {
+		if w.supervisor.undriven(run) {
+			found = append(found, run)
+		}
+	}
+	for _, id := range due {
+		found = append(found, journal.Run{ID: id, Status: event.Waiting})
+	}
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	seen := map[contracts.RunID]bool{}
+	for _, run := range found {
+		j := w.jobs[run.ID]
+		if j == nil {
+			j = &job{id: run.ID}
+			if run.Status == event.Queued {
+				j.notBefore = now.Add(courtesy)
+			}
+			w.jobs[run.ID] = j
+		}
+		seen[run.ID] = true
+		if !j.taken && !now.Before(j.notBefore) {
+			j.due = run.Status == event.Waiting
+			w.take(j)
+		}
+	}
+	maps.DeleteFunc(w.jobs, func(id contracts.RunID, j *job) bool { return !j.taken && !seen[id] })
+	return nil
+}
