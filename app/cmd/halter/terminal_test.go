@@ -175,7 +175,11 @@ func TestSignalsWorkWhileNobodyReadsTheProgress(t *testing.T) {
 
 	require.NoError(t, command.Process.Signal(os.Interrupt))
 	require.Eventually(t, func() bool { return strings.Contains(u.output("list"), "cancelled") }, time.Minute, 10*time.Millisecond)
-	require.NoError(t, command.Process.Signal(os.Interrupt))
+	go func() {
+		for command.Process.Signal(os.Interrupt) == nil {
+			time.Sleep(50 * time.Millisecond)
+		}
+	}()
 	_ = command.Wait()
 	assert.Equal(t, 130, command.ProcessState.ExitCode())
 }

@@ -30,13 +30,17 @@ func catchSignals() context.Context {
 	}
 	ctx, stop := context.WithCancelCause(context.Background())
 	go func() {
+		// One key press can arrive twice: from the terminal, and from a wrapper that passes it on.
+		const echo = 200 * time.Millisecond
+		var first time.Time
 		for s := range caught {
 			switch {
 			case s != os.Interrupt:
 				stop(errTerminated)
-			case ctx.Err() == nil:
+			case first.IsZero():
+				first = time.Now()
 				stop(errInterrupted)
-			default:
+			case time.Since(first) > echo:
 				os.Exit(int(exitCancelled))
 			}
 		}
