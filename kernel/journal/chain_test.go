@@ -23,7 +23,7 @@ func TestWhatIsAppendedReadsBackFromAnyCursor(t *testing.T) {
 		want := []event.Event{}
 		for _, text := range rapid.SliceOfN(rapid.String(), 0, 20).Draw(t, "texts") {
 			e := told(strings.Repeat(text, rapid.SampledFrom([]int{1, 1, 2000}).Draw(t, "repeats")))
-			e.Message.Opaque = json.RawMessage(`{"z":"<&>","a":1.0}`)
+			e.Message.Opaque = json.RawMessage(`{"z":"<&>","a":1.0,"output":{"at":1}}`)
 			e.Seq = log.Append(e)
 			want = append(want, e)
 			switch rapid.IntRange(0, 2).Draw(t, "then") {

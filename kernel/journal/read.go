@@ -83,7 +83,8 @@ func (s *Store) read(id contracts.RunID, after int, yield func(event.Event) bool
 
 func (s *Store) unseal(id contracts.RunID, previous head, r storedRecord) ([]event.Event, error) {
 	var b body
-	if !bytes.Equal(link(previous.hash, r.body), r.hash) || json.Unmarshal(r.body, &b) != nil || previous.seq+len(b.Events) != r.seq {
+	encoded := expand(r.body)
+	if !bytes.Equal(link(previous.hash, encoded), r.hash) || json.Unmarshal(encoded, &b) != nil || previous.seq+len(b.Events) != r.seq {
 		return nil, &DamagedError{id, fmt.Sprintf("the hash chain breaks at event %d", previous.seq+1)}
 	}
 	events := make([]event.Event, len(b.Events))

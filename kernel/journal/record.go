@@ -63,8 +63,8 @@ func seal(after head, events []event.Event, contents map[event.Digest][]byte) (*
 	if err := encoder.Encode(body{At: r.at.UnixMilli(), Events: stored}); err != nil {
 		return nil, err
 	}
-	r.body = encoded.Bytes()
-	r.head = head{seq: after.seq + len(events), hash: link(after.hash, r.body)}
+	r.body = abbreviate(encoded.Bytes())
+	r.head = head{seq: after.seq + len(events), hash: link(after.hash, encoded.Bytes())}
 	return r, nil
 }
 
