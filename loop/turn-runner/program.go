@@ -14,6 +14,9 @@ import (
 	"github.com/halter-run/halter/loop/zio/loops"
 )
 
+// maxProgram bounds the bytes of a program together with its modules.
+const maxProgram = 4 << 20
+
 // ShippedProgram returns a loop that ships with Halter, or nil if there is none of that name.
 func ShippedProgram(name string) (*event.Program, error) {
 	if !slices.Contains(loops.Names(), name) {
@@ -33,15 +36,15 @@ func PinProgram(files fs.FS, entry string) (*event.Program, error) {
 		if _, pinned := program.Sources[file]; pinned {
 			continue
 		}
-		text, err := loops.Read(files, file)
+		text, err := ReadModule(files, file)
 		if file != entry && errors.Is(err, fs.ErrNotExist) {
 			continue // it is part of the language, or the program reports it with its position
 		}
 		if err != nil {
 			return nil, err
 		}
-		if size += len(text); size > loops.MaxSource {
-			return nil, fmt.Errorf("%s and its modules are over the limit of %d MiB", entry, loops.MaxSource>>20)
+		if size += len(text); size > maxProgram {
+			return nil, fmt.Errorf("%s and its modules are over the limit of %d MiB", entry, maxProgram>>20)
 		}
 		forms, err := zio.Parse(zio.Source{File: file, Text: text})
 		if err != nil {
@@ -51,6 +54,28 @@ func PinProgram(files fs.FS, entry string) (*event.Program, error) {
 		pending = append(pending, modulesIn(forms)...)
 	}
 	return program, nil
+}
+
+// ReadModule returns a Zio file from files, which may be nil, or else a shipped
+// one. A program chooses the name, so no other kind of file can be read.
+func ReadModule(files fs.FS, file string) (string, error) {
+	if !fs.ValidPath(file) || !strings.HasSuffix(file, ".zio") {
+		return "", fmt.Errorf("%q is not a .zio file inside the program's folder", file)
+	}
+	if files != nil {
+		switch info, err := fs.Stat(files, file); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err == nil && (!info.Mode().IsRegular() || info.Size() > maxProgram):
+			return "", fmt.Errorf("%s is not a file of at most %d MiB", file, maxProgram>>20)
+		default:
+			text, err := fs.ReadFile(files, file)
+			return string(text), err
+		}
+	}
+	if text, shipped := loops.Source(file); shipped {
+		return text, nil
+	}
+	return "", fmt.Errorf("%s is neither in the program's folder nor in the shipped library: %w", file, fs.ErrNotExist)
 }
 
 // modulesIn returns the files that forms may ask for. It errs towards too many.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	turnrunner "github.com/halter-run/halter/loop/turn-runner"
 	"github.com/halter-run/halter/loop/zio"
-	"github.com/halter-run/halter/loop/zio/loops"
 )
 
 func init() { register((*console).zioCommand) }
@@ -70,7 +70,7 @@ func modulesIn(dir string) func(string) (zio.Source, error) {
 			return zio.Source{}, err
 		}
 		defer root.Close()
-		text, err := loops.Read(root.FS(), path.Clean(file))
+		text, err := turnrunner.ReadModule(root.FS(), path.Clean(file))
 		return zio.Source{File: filepath.Join(dir, file), Text: text}, err
 	}
 }

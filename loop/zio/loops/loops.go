@@ -40,3 +40,9 @@ func Read(own fs.FS, file string) (string, error) {
 	}
 	return "", fmt.Errorf("%s is neither in the program's folder nor in the shipped library: %w", file, fs.ErrNotExist)
 }
+
+// Source returns a shipped file, such as "revise.zio" or "libs/loom/agent.zio".
+func Source(file string) (text string, found bool) {
+	data, err := shipped.ReadFile(file)
+	return string(data), err == nil
+}
