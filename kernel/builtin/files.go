@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/stage"
 	"github.com/halter-run/halter/kernel/tool"
 )
 
@@ -100,6 +101,8 @@ func (f files) resolve(root *os.Root, toolName, name string) (string, error) {
 			return "", contracts.Failf(contracts.CapabilityDenied, "%s leads outside the workspace; use a path inside %s", name, f.Dir())
 		case f.Hidden(rel) && toolName == "write_file":
 			return "", contracts.Failf(contracts.CapabilityDenied, "%s is a hidden path, kept for secrets, and no tool can write it; ask the user to", name)
+		case stage.IsGitSetting(rel) && (toolName == "write_file" || toolName == "edit_file"):
+			return "", contracts.Failf(contracts.CapabilityDenied, "%s is one of git's settings or hooks, and changes to those never reach the user; ask the user to make it", name)
 		case f.Hidden(rel):
 			return "", fs.ErrNotExist
 		case links > 0 && f.denied(toolName, rel):

@@ -29,6 +29,7 @@ func Shell(box *sandbox.Sandbox) tool.Tool {
 		if in.TimeoutS < 0 || in.TimeoutS > longestCommand.Seconds() {
 			return tool.Result{}, contracts.Failf(contracts.InvalidCall, "timeout_s is in seconds, from 0 to %.0f", longestCommand.Seconds())
 		}
+		began := time.Now()
 		result, err := box.Exec(ctx, sandbox.Command{Script: in.Command, Timeout: time.Duration(in.TimeoutS * float64(time.Second))})
 		if err != nil && result.Output != "" {
 			err = fmt.Errorf("%w, after this output:\n%s", err, result.Output)
@@ -36,13 +37,13 @@ func Shell(box *sandbox.Sandbox) tool.Tool {
 		if err != nil {
 			return tool.Result{}, err
 		}
-		return describeExit(result), nil
+		return describeExit(result, box.Losses(in.Command, time.Since(began))), nil
 	})
 	shell.Asks = box.Isolation() == sandbox.None
 	return shell
 }
 
-func describeExit(result sandbox.Result) tool.Result {
+func describeExit(result sandbox.Result, losses []string) tool.Result {
 	text := result.Output
 	note := func(line string) {
 		if text != "" && !strings.HasSuffix(text, "\n") {
@@ -60,6 +61,9 @@ func describeExit(result sandbox.Result) tool.Result {
 	}
 	if result.Hint != "" {
 		note(result.Hint)
+	}
+	for _, loss := range losses {
+		note("not kept: " + loss)
 	}
 	return tool.Result{Text: text, Failed: result.TimedOut || result.ExitCode != 0}
 }

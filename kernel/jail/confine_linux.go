@@ -17,6 +17,16 @@ func confine(spec Spec) error {
 		return err
 	}
 	keepSpareThreads()
+	if err := confineThread(spec); err != nil {
+		return err
+	}
+	return setLimits(spec)
+}
+
+func confineThread(spec Spec) error {
+	if spec.Tier == None {
+		return nil
+	}
 	var noCapabilities [2]unix.CapUserData
 	err := errors.Join(
 		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
@@ -28,20 +38,15 @@ func confine(spec Spec) error {
 		return fmt.Errorf("drop privileges: %w", err)
 	}
 	if spec.Tier == Landlock {
-		err = confineOnHost(spec)
-	} else {
-		err = errors.Join(denyHostSockets(), installFilter(commonRules()))
+		return confineOnHost(spec)
 	}
-	if err != nil {
-		return err
-	}
-	return setLimits(spec)
+	return errors.Join(enterDomain(), installFilter(commonRules()))
 }
 
 // keepSpareThreads has the Go runtime start its threads now: it would crash
 // if it needed one while commands have used up the limit on processes.
 func keepSpareThreads() {
-	const spare = 4
+	const spare = 6
 	var started sync.WaitGroup
 	started.Add(spare)
 	for range spare {
@@ -57,7 +62,7 @@ func keepSpareThreads() {
 
 // Commands inherit their limits from the init, which must fit within them too.
 const (
-	initThreads = 12
+	initThreads = 14
 	initGrowth  = 64 << 20
 )
 

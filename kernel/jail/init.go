@@ -82,9 +82,10 @@ func runInit() {
 	closeAll(files)
 
 	s := &server{host: host, commands: map[int]uint64{}, spawned: make(chan struct{}, 1)}
+	s.apart = sync.OnceValues(func() (thread, error) { return confinedThread(message.Spec) })
 	go s.reap()
 	s.serve()
-	s.endAll()
+	unconfined(s.endAll)
 }
 
 // prepare builds the jail, confines the calling thread, and returns the files of the ready message.
@@ -122,6 +123,8 @@ func prepare(message setup, trees []*os.File) ([]*os.File, error) {
 type server struct {
 	host    *wire
 	spawned chan struct{} // wakes reap when there is a child again
+	// apart forks the processes that are kept from the other commands.
+	apart func() (thread, error)
 
 	mu       sync.Mutex
 	commands map[int]uint64 // by process id
@@ -136,7 +139,7 @@ func (s *server) serve() {
 		// The lock keeps reap from reporting an end before the start.
 		s.mu.Lock()
 		if message.Kill {
-			s.kill(func(id uint64) bool { return id == message.ID })
+			unconfined(func() { s.kill(func(id uint64) bool { return id == message.ID }) })
 		} else {
 			s.spawn(message, streams)
 		}
@@ -145,7 +148,15 @@ func (s *server) serve() {
 }
 
 func (s *server) spawn(message request, streams []*os.File) {
-	pid, err := forkExec(convert[string](message.Argv), convert[string](message.Env), streams)
+	var pid int
+	var err error
+	var on thread = func(work func()) { work() }
+	if message.Apart {
+		on, err = s.apart()
+	}
+	if err == nil {
+		on(func() { pid, err = forkExec(convert[string](message.Argv), convert[string](message.Env), streams) })
+	}
 	closeAll(streams)
 	answer := report{ID: message.ID}
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 
 // The versions of Landlock that added what the jail uses.
 const (
+	abiRefer       = 2 // Linux 5.19
 	abiTruncate    = 3 // Linux 6.2
 	abiTCP         = 4 // Linux 6.7
 	abiScopes      = 6 // Linux 6.12
@@ -55,13 +56,18 @@ func landlockGap(abi int, root bool) (gap string, err error) {
 	return "", nil
 }
 
-// denyHostSockets closes, where the kernel can, sockets that the host listens on in a visible folder.
-func denyHostSockets() error {
-	if landlockABI() < abiUnixSockets {
-		return nil
-	}
+// enterDomain adds to namespaces, where the kernel can, what they leave open: the
+// processes of another domain, and sockets that the host listens on in a visible folder.
+func enterDomain() error {
 	// Any ruleset forbids moving files between folders unless it grants that.
-	rules, err := newRuleset(unix.LandlockRulesetAttr{Handled_access_fs: accessUnixSockets | unix.LANDLOCK_ACCESS_FS_REFER})
+	handled := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REFER}
+	switch abi := landlockABI(); {
+	case abi < abiRefer:
+		return nil
+	case abi >= abiUnixSockets:
+		handled.Handled_access_fs |= accessUnixSockets
+	}
+	rules, err := newRuleset(handled)
 	if err != nil {
 		return err
 	}

@@ -264,3 +264,16 @@ func mountPoint(path string, isDir bool) error {
 	}
 	return cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), unix.Mknod(path, unix.S_IFREG|0o644, 0))
 }
+
+// HoldsMounts reports whether anything is mounted below dir, which an overlay would leave out.
+func HoldsMounts(dir string) bool {
+	table, _ := os.ReadFile("/proc/self/mountinfo") // Without /proc there is no jail either.
+	below := strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`).Replace(dir) + "/"
+	for line := range strings.Lines(string(table)) {
+		const point = 4
+		if strings.HasPrefix(strings.Split(line, " ")[point], below) {
+			return true
+		}
+	}
+	return false
+}

@@ -15,8 +15,8 @@ var errNotLinux = fmt.Errorf("%w: it needs Linux", ErrUnavailable)
 // LandlockGap names a promise of Namespaces that Landlock would not keep on this host.
 func LandlockGap() (gap string, err error) { return "", errNotLinux }
 
-// Overlayable reports whether commands could change all of dir through an overlay.
-func Overlayable(string) bool { return false }
+// HoldsMounts reports whether anything is mounted below dir, which an overlay would leave out.
+func HoldsMounts(string) bool { return false }
 
 func executable() string {
 	path, _ := os.Executable() // Starting "" fails in its turn.
@@ -34,4 +34,5 @@ func lendTrees(Spec) ([]string, []*os.File, error) { return nil, nil, nil }
 func enterNamespaces(setup, []*os.File) error      { return errNotLinux }
 func actAsCommands() (restore func())              { return func() {} }
 func confine(Spec) error                           { return nil }
+func confineThread(Spec) error                     { return nil }
 func killFamily(int)                               {}

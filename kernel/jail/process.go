@@ -18,6 +18,16 @@ type Process struct {
 // Spawn starts argv, looked up on the PATH in env, with exactly that
 // environment. After an error other than ErrGone, nothing has run.
 func (j *Jail) Spawn(argv, env []string, stdin, stdout, stderr *os.File) (*Process, error) {
+	return j.spawn(false, argv, env, stdin, stdout, stderr)
+}
+
+// SpawnApart is Spawn for a process that holds secrets. Where the kernel has
+// Landlock, those that Spawn starts cannot read its environment, memory or descriptors.
+func (j *Jail) SpawnApart(argv, env []string, stdin, stdout, stderr *os.File) (*Process, error) {
+	return j.spawn(true, argv, env, stdin, stdout, stderr)
+}
+
+func (j *Jail) spawn(apart bool, argv, env []string, stdin, stdout, stderr *os.File) (*Process, error) {
 	reports := make(chan report, 2)
 	j.mu.Lock()
 	j.lastID++
@@ -25,7 +35,7 @@ func (j *Jail) Spawn(argv, env []string, stdin, stdout, stderr *os.File) (*Proce
 	j.waiting[p.id] = reports
 	j.mu.Unlock()
 
-	err := send(j.wire, request{ID: p.id, Argv: convert[[]byte](argv), Env: convert[[]byte](env)}, stdin, stdout, stderr)
+	err := send(j.wire, request{ID: p.id, Apart: apart, Argv: convert[[]byte](argv), Env: convert[[]byte](env)}, stdin, stdout, stderr)
 	if err == nil {
 		_, err = j.await(reports)
 	}

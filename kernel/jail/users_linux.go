@@ -215,21 +215,3 @@ func give(dir string, to owner, mixed bool) error {
 	})
 	return errors.Join(err, os.Chown(dir, to.uid, to.gid))
 }
-
-// Overlayable reports whether commands could change all of dir through an
-// overlay, which maps one user and one group and leaves out mounts below it.
-func Overlayable(dir string) bool {
-	want := owner{os.Geteuid(), os.Getegid()}
-	if callerIsRoot() {
-		want, _ = ownerOf(dir) // If this fails, so does the walk.
-	}
-	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		var stat unix.Statx_t
-		err := unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_UID|unix.STATX_GID, &stat)
-		mounted := path != dir && stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0
-		if err == nil && (mounted || want != owner{int(stat.Uid), int(stat.Gid)}) {
-			return ErrOverlay
-		}
-		return nil
-	}) == nil
-}

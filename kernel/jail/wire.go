@@ -31,6 +31,8 @@ type ready struct {
 type request struct {
 	ID   uint64
 	Kill bool
+	// Apart is as for SpawnApart.
+	Apart bool
 	// Bytes, because JSON would mend a string that is not UTF-8.
 	Argv, Env [][]byte
 }

@@ -45,7 +45,8 @@ type Options struct {
 	// CacheDir keeps tool lists between runs. If it is empty, listing tools starts the server.
 	CacheDir string
 	// StartSandboxed runs a command in the jail, adding env to the jail's own
-	// variables. The context lasts until after stop is called.
+	// variables. The context lasts until after stop is called. If stdout has a
+	// method Stderr() string, errors quote what that returns after stop.
 	StartSandboxed func(ctx context.Context, argv, env []string) (stdin io.WriteCloser, stdout io.ReadCloser, stop func(), err error)
 }
 

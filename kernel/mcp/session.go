@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"sync"
@@ -143,7 +144,15 @@ func (c *Client) link(life context.Context) (link, error) {
 		return link{}, errors.New("it is to run in the sandbox, and a run without a workspace has none")
 	}
 	stdin, stdout, stop, err := c.options.StartSandboxed(life, c.server.Command, c.ownVariables())
-	return link{&sdk.IOTransport{Reader: stdout, Writer: stdin}, stop, silent}, err
+	lastWords := silent
+	if output, ok := stdout.(interface{ Stderr() string }); ok {
+		lastWords = func() string {
+			stderr := newTail(c.options.Secrets)
+			_, _ = io.WriteString(stderr, output.Stderr())
+			return stderr.finish()
+		}
+	}
+	return link{&sdk.IOTransport{Reader: stdout, Writer: stdin}, stop, lastWords}, err
 }
 
 // authorizer sends a server's HTTP requests, with its secrets and to its own host alone.

@@ -295,3 +295,21 @@ func TestWithoutNamespacesAutoKeepsItsPromisesOrRefuses(t *testing.T) {
 	assert.Equal(t, Landlock, box.Tier())
 	assert.Contains(t, f.changed(box), "fetched")
 }
+
+func TestCommandsCannotInspectAProcessWithVariablesOfItsOwn(t *testing.T) {
+	confined(t, func(f *fixture) {
+		box := f.open()
+		server, err := box.Start(f.Context(), Command{Script: "echo $$; cat", Env: []string{"TOKEN=planted"}})
+		require.NoError(f, err)
+		var pid int
+		_, err = fmt.Fscanln(server.Stdout, &pid)
+		require.NoError(f, err)
+		for _, entry := range []string{"environ", "mem", "fd/1"} {
+			assert.Contains(f, f.fails(box, fmt.Sprintf(": </proc/%d/%s", pid, entry)), "Permission denied")
+		}
+		require.NoError(f, server.Close())
+		result, err := server.Wait()
+		require.NoError(f, err)
+		assert.Equal(f, 128+9, result.ExitCode)
+	})
+}

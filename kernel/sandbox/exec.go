@@ -61,7 +61,7 @@ func (s *Sandbox) forCommand(ctx context.Context) (*running, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.tier = r.tier
+	s.used = r
 	return r, nil
 }
 
@@ -82,7 +82,7 @@ func (r *running) exec(ctx context.Context, command Command, limits Limits) (res
 	if command.SplitStderr {
 		stderr, errorOutput = streams.capture()
 	}
-	process, err := r.spawn(ctx, command, &streams, stdin, stdout, stderr)
+	process, err := r.spawn(ctx, r.Spawn, command, &streams, stdin, stdout, stderr)
 	if err != nil {
 		return Result{}, err
 	}
@@ -101,7 +101,9 @@ func (r *running) exec(ctx context.Context, command Command, limits Limits) (res
 	return result, err
 }
 
-func (r *running) spawn(ctx context.Context, command Command, streams *streams, stdin, stdout, stderr *os.File) (*jail.Process, error) {
+type starter func(argv, env []string, stdin, stdout, stderr *os.File) (*jail.Process, error)
+
+func (r *running) spawn(ctx context.Context, start starter, command Command, streams *streams, stdin, stdout, stderr *os.File) (*jail.Process, error) {
 	argv := command.Argv
 	switch {
 	case streams.err != nil || ctx.Err() != nil:
@@ -114,7 +116,7 @@ func (r *running) spawn(ctx context.Context, command Command, streams *streams, 
 	default:
 		argv = []string{"/bin/sh", "-c", command.Script}
 	}
-	process, err := r.Spawn(argv, lastWins(slices.Concat(r.env, command.Env)), stdin, stdout, stderr)
+	process, err := start(argv, lastWins(slices.Concat(r.env, command.Env)), stdin, stdout, stderr)
 	streams.close()
 	if err != nil && !errors.Is(err, jail.ErrGone) {
 		return nil, contracts.Failf(contracts.InvalidCall, "the command did not start: %v", err)
@@ -125,14 +127,23 @@ func (r *running) spawn(ctx context.Context, command Command, streams *streams, 
 // Process is a long-lived command.
 type Process struct {
 	Stdin  io.WriteCloser
-	Stdout io.ReadCloser
+	Stdout Output
 
 	process *jail.Process
-	stderr  func() string
 }
 
+// Output is a long-lived command's standard output.
+type Output struct {
+	io.ReadCloser
+	stderr func() string
+}
+
+// Stderr returns what the command, which must have ended, wrote to standard error.
+func (o Output) Stderr() string { return o.stderr() }
+
 // Start starts a command that has no time limit. It lives until it exits or
-// Close, Quiesce or its own Close ends it; ctx bounds only the start.
+// Close, Quiesce or its own Close ends it; ctx bounds only the start. If it has
+// variables of its own, which may be secrets, other commands cannot inspect it.
 func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) {
 	r, err := s.forCommand(ctx)
 	if err != nil {
@@ -143,19 +154,23 @@ func (s *Sandbox) Start(ctx context.Context, command Command) (*Process, error) 
 	stdin, toStdin := streams.pipeTo()
 	stdout, fromStdout := streams.pipeFrom()
 	stderr, errorOutput := streams.capture()
-	process, err := r.spawn(ctx, command, &streams, stdin, stdout, stderr)
+	start := r.Spawn
+	if len(command.Env) > 0 {
+		start = r.SpawnApart
+	}
+	process, err := r.spawn(ctx, start, command, &streams, stdin, stdout, stderr)
 	if err != nil {
 		toStdin.Close()
 		fromStdout.Close()
 		return nil, err
 	}
-	return &Process{Stdin: toStdin, Stdout: fromStdout, process: process, stderr: errorOutput}, nil
+	return &Process{Stdin: toStdin, Stdout: Output{fromStdout, errorOutput}, process: process}, nil
 }
 
 // Wait returns the exit status and standard error once the process has ended.
 func (p *Process) Wait() (Result, error) {
 	code, err := p.process.Wait()
-	return Result{ExitCode: code, Stderr: p.stderr()}, err
+	return Result{ExitCode: code, Stderr: p.Stdout.Stderr()}, err
 }
 
 // Close kills the process and closes its pipes.

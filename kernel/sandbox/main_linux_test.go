@@ -179,7 +179,11 @@ func TestEverythingHoldsForAnOrdinaryUser(t *testing.T) {
 		t.Skip("the other tests already ran as one")
 	}
 	t.Parallel()
-	output := rerun(t, func(*exec.Cmd) {}, fmt.Sprint("-test.short=", testing.Short()))
+	output := rerun(t, func(child *exec.Cmd) {
+		seed := filepath.Join(child.Dir, "seed")
+		seedGoCache(t, seed)
+		child.Env = append(child.Env, seedVariable+"="+seed)
+	})
 	require.Contains(t, output, "--- PASS: TestHomeAndKeysAreOutOfSight")
 	t.Log(slices.DeleteFunc(strings.SplitAfter(output, "\n"), func(line string) bool { return !strings.Contains(line, "--- SKIP") }))
 }

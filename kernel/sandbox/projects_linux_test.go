@@ -33,11 +33,9 @@ func (f *fixture) changed(box *Sandbox) (paths []string) {
 }
 
 func TestGoTestsUseTheHostsModules(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it compiles part of the standard library")
-	}
 	t.Parallel()
 	cache := t.TempDir() // shared by the tiers, which saves compiling twice
+	seedGoCache(t, filepath.Join(cache, "go-build"))
 	confined(t, func(f *fixture) {
 		f.needs("go")
 		f.CacheDir = cache
@@ -88,61 +86,6 @@ func TestNpmTestsRun(t *testing.T) {
 		box := f.open()
 		assert.Contains(f, f.passes(box, "npm test"), "sum 42")
 		assert.Empty(f, f.changed(box))
-	})
-}
-
-func (f *fixture) initRepository(dir string) {
-	f.needs("git")
-	f.write("../.gitconfig", "[user]\nname = \"A \\\"B\\\" C\"\nemail = abc@example.com\n[github]\ntoken = planted\n")
-	f.write(filepath.Join(dir, "src/file"), "one\n")
-	f.onHost("cd " + dir + "; git init -q; git add .; git commit -qm first")
-}
-
-const commitAndShow = "echo two >>src/file; git diff | grep -q '^+two'; git commit -qam second; git log -1 --format='%an %ae'"
-
-func TestGitCommitsAsTheUser(t *testing.T) {
-	everyTier(t, func(f *fixture) {
-		f.initRepository(".")
-		box := f.open()
-		assert.Equal(f, "A \"B\" C abc@example.com\n", f.passes(box, commitAndShow))
-		assert.NotContains(f, f.passes(box, "git config --list"), "planted")
-		assert.Equal(f, "first\n", f.onHost("git log --format=%s"))
-	})
-}
-
-func TestGitCommitsInAWorktree(t *testing.T) {
-	everyTier(t, func(f *fixture) {
-		f.initRepository("../main")
-		f.onHost(`git -C ../main worktree add -q -b topic "$PWD"`)
-		box := f.open()
-		assert.Equal(f, "A \"B\" C abc@example.com\n", f.passes(box, commitAndShow))
-		f.exec(box, `git config core.pager planted; touch "$(git rev-parse --git-common-dir)/hooks/pre-commit"`)
-		require.NoError(f, box.Quiesce())
-		assert.Equal(f, "second\nfirst\n", f.passes(box, "git log --format=%s"))
-		assert.Equal(f, "first\n", f.onHost("git log --format=%s"))
-		assert.NotContains(f, f.onHost("git config --local --list"), "planted")
-		assert.NoFileExists(f, filepath.Join(f.home, "main/.git/hooks/pre-commit"))
-		assert.Equal(f, []string{"src/file"}, f.changed(box))
-	})
-}
-
-func TestGitCommitsInASubmodule(t *testing.T) {
-	everyTier(t, func(f *fixture) {
-		f.initRepository("../library")
-		f.onHost("git init -q; git -c protocol.file.allow=always submodule -q add ~/library")
-		f.Workspace = filepath.Join(f.Workspace, "library")
-		box := f.open()
-		f.passes(box, commitAndShow)
-		assert.Equal(f, "first\n", f.onHost("git log --format=%s"))
-		assert.Equal(f, []string{"src/file"}, f.changed(box))
-	})
-}
-
-func TestAGitFileCannotNameJustAnyFolder(t *testing.T) {
-	confined(t, func(f *fixture) {
-		f.initRepository("../other")
-		f.write(".git", "gitdir: ../other/.git\n")
-		f.fails(f.open(), "cat "+f.home+"/other/.git/HEAD")
 	})
 }
 

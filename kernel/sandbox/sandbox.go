@@ -88,8 +88,9 @@ type Sandbox struct {
 	closed  bool
 	refusal error // why this host cannot run commands, once that is known
 
-	mu   sync.Mutex
-	tier Isolation
+	mu     sync.Mutex
+	used   *running // by the latest command
+	losses losses
 }
 
 // New returns a sandbox without doing any work.
@@ -143,9 +144,16 @@ func (s *Sandbox) Isolation() Isolation { return s.config.Isolation }
 
 // Tier returns what confined the latest command, or "" if none has run.
 func (s *Sandbox) Tier() Isolation {
+	if r := s.latest(); r != nil {
+		return r.tier
+	}
+	return ""
+}
+
+func (s *Sandbox) latest() *running {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.tier
+	return s.used
 }
 
 // Dir returns the workspace's path.

@@ -20,6 +20,8 @@ type running struct {
 	tier    Isolation
 	env     []string
 	overlay bool
+	// repository is nil unless the workspace's git folder lies outside it.
+	repository *repositoryWatch
 }
 
 // start puts a jail on the stage.
@@ -44,7 +46,7 @@ func (s *Sandbox) start(ctx context.Context) (*running, error) {
 		try := func(overlay bool) (*running, error) {
 			return launch(ctx, tier, network.spec(tier), c.Limits, lock, func() (*view, error) {
 				kind := st.Kind()
-				return s.view(st, tier, overlay && (kind == stage.Overlay || kind == stage.Unused && jail.Overlayable(c.Workspace)))
+				return s.view(st, tier, overlay && (kind == stage.Overlay || kind == stage.Unused && !jail.HoldsMounts(c.Workspace)))
 			})
 		}
 		r, err := try(tier == Namespaces)
@@ -76,7 +78,7 @@ func launch(ctx context.Context, tier Isolation, spec jail.Spec, limits Limits, 
 	if err != nil {
 		return nil, err
 	}
-	return &running{Jail: j, tier: tier, env: v.env, overlay: v.overlay}, nil
+	return &running{Jail: j, tier: tier, env: v.env, overlay: v.overlay, repository: v.repository}, nil
 }
 
 // stageToUse returns the stage, rid of what an applied or discarded one left beside it.

@@ -23,8 +23,9 @@ type view struct {
 	// private lists folders that no toolchain may be shown from.
 	private []string
 
-	mounts []jail.Mount
-	env    []string
+	mounts     []jail.Mount
+	env        []string
+	repository *repositoryWatch
 }
 
 // newView shows the system's folders, and hides home and the given paths where they lie in one.
@@ -125,8 +126,10 @@ func (s *Sandbox) view(st *stage.Stage, tier Isolation, overlay bool) (*view, er
 func (v *view) addStage(st *stage.Stage) error {
 	if v.overlay {
 		layers, err := st.Overlay()
-		v.mounts = append(v.mounts, jail.Mount{Kind: jail.Overlay, Path: v.workspace, Layers: jail.Layers(layers)})
-		return err
+		if v.overlay = !errors.Is(err, stage.ErrOwners); v.overlay {
+			v.mounts = append(v.mounts, jail.Mount{Kind: jail.Overlay, Path: v.workspace, Layers: jail.Layers(layers)})
+			return err
+		}
 	}
 	dir, err := st.Copy()
 	if err != nil {

@@ -22,7 +22,7 @@ func (s *Stage) Copy() (dir string, err error) {
 		return "", err
 	}
 	if s.copied && s.state.Kind == Copy && s.state.Boot != "" {
-		return s.path(copyDir), nil
+		return s.filesDir(Copy), nil
 	}
 	keep, err := s.keepsCopy()
 	if err == nil && !keep {
@@ -35,7 +35,7 @@ func (s *Stage) Copy() (dir string, err error) {
 		return "", fmt.Errorf("copying %s to its stage: %w", s.workspace, err)
 	}
 	s.copied = true
-	return s.path(copyDir), nil
+	return s.filesDir(Copy), nil
 }
 
 // keepsCopy reports whether there is a copy to go on with. One that an earlier
@@ -75,10 +75,10 @@ func (s *Stage) makeCopy() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(s.startAfresh(), os.Mkdir(s.path(copyDir), 0o700)); err != nil {
+	if err := errors.Join(s.startAfresh(), os.MkdirAll(s.filesDir(Copy), 0o700)); err != nil {
 		return err
 	}
-	files, err := openOwnTree(s.path(copyDir))
+	files, err := openOwnTree(s.filesDir(Copy))
 	if err != nil {
 		return err
 	}

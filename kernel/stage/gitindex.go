@@ -15,18 +15,22 @@ func isGitIndex(name string) bool {
 	return strings.HasSuffix(name, "/index") && strings.Contains("/"+name, "/.git/")
 }
 
-// listGitIndex runs git ls-files in dir, on the given index file or else on the
-// repository's own. That command starts other programs only for a file system
-// monitor or to fetch missing objects, and both are turned off whatever the
+// IndexCommand prepares git ls-files or update-index in dir, on the given index file or
+// else on the repository's own. Those start other programs only for a hook, a file
+// system monitor or to fetch missing objects, and all are turned off whatever the
 // repository's configuration says, which makes any owner's repository safe.
-func listGitIndex(dir, index string, flags ...string) (string, error) {
-	git := exec.Command("git", append([]string{"-c", "core.fsmonitor=", "-c", "safe.directory=*", "ls-files", "-z"}, flags...)...)
+func IndexCommand(dir, index string, args ...string) *exec.Cmd {
+	git := exec.Command("git", append([]string{"-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull, "-c", "safe.directory=*"}, args...)...)
 	git.Dir = dir
 	git.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"}
 	if index != "" {
 		git.Env = append(git.Env, "GIT_INDEX_FILE="+index)
 	}
-	out, err := git.Output()
+	return git
+}
+
+func listGitIndex(dir, index string, flags ...string) (string, error) {
+	out, err := IndexCommand(dir, index, append([]string{"ls-files", "-z"}, flags...)...).Output()
 	return string(out), err
 }
 

@@ -19,7 +19,7 @@ func (s *Stage) Hidden(rel string) bool {
 	if !s.hider.hides(rel, false) {
 		return false
 	}
-	for _, dir := range []string{s.workspace, s.path(upperDir), s.path(copyDir)} {
+	for _, dir := range []string{s.workspace, s.path(upperDir), s.filesDir(Copy)} {
 		if info, err := os.Lstat(filepath.Join(dir, rel)); err == nil {
 			return s.hider.hides(rel, info.IsDir())
 		}

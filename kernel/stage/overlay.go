@@ -19,8 +19,11 @@ type Layers struct {
 	Upper, Work string
 }
 
+// ErrOwners says that commands could not change every file through an overlay, which maps one user and one group.
+var ErrOwners = errors.New("it holds files of another user or group")
+
 // Overlay prepares the stage for mounting, and must be called before each
-// mount. Layers that it makes belong to the workspace's owner.
+// mount. Layers that it makes belong to the workspace's owner. After ErrOwners, use Copy.
 func (s *Stage) Overlay() (Layers, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -63,6 +66,9 @@ func (s *Stage) prepareLayers() error {
 	if err != nil {
 		return err
 	}
+	if s.state.Kind == Unused && !hasOneOwner(top, base.Workspace) {
+		return ErrOwners
+	}
 	if err := writeMask(s.path(maskDir), base.Hidden, base.Workspace); err != nil {
 		return err
 	}
@@ -75,6 +81,16 @@ func (s *Stage) prepareLayers() error {
 		return err
 	}
 	return s.markInUse(Overlay)
+}
+
+// hasOneOwner reports whether all belongs to this user or, for root, to the owner of top.
+func hasOneOwner(top entry, entries listing) bool {
+	for _, e := range entries {
+		if e.UID != top.UID || e.GID != top.GID {
+			return false
+		}
+	}
+	return os.Geteuid() == 0 || top.UID == os.Geteuid() && top.GID == os.Getegid()
 }
 
 // writeMask puts a whiteout at each hidden path. The folders above it stand in

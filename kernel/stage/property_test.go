@@ -79,10 +79,10 @@ func TestGitAppliesTheDiffOfAnyText(t *testing.T) {
 		p := newProject(t, Copy, "")
 		write(p.workspace, contents.Draw(t, "before"))
 		p.run("rm -f *")
-		write(p.path(copyDir), contents.Draw(t, "after"))
+		write(p.filesDir(Copy), contents.Draw(t, "after"))
 		apply := shell(p.workspace, "git apply --allow-empty --whitespace=nowarn")
 		apply.Stdin = strings.NewReader(p.diff())
 		p.output(apply)
-		require.Equal(t, snapshot(t, p.path(copyDir)), p.snapshot())
+		require.Equal(t, snapshot(t, p.filesDir(Copy)), p.snapshot())
 	})
 }

@@ -187,6 +187,15 @@ func (s *Stage) markInUse(kind Kind) error {
 
 func (s *Stage) path(name string) string { return filepath.Join(s.dir, name) }
 
+// filesDir holds the files that a run wrote. A copy's path ends with the
+// workspace's, so that git finds it at its place in an enclosing repository.
+func (s *Stage) filesDir(kind Kind) string {
+	if kind == Copy {
+		return filepath.Join(s.dir, copyDir, s.workspace)
+	}
+	return s.path(upperDir)
+}
+
 // staged is what a run did, before it is compared with the workspace.
 type staged struct {
 	*tree // holds the content of the touched files
@@ -210,11 +219,11 @@ func (s *Stage) survey() (*staged, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, find := upperDir, touchedInOverlay
+	find := touchedInOverlay
 	if s.state.Kind == Copy {
-		dir, find = copyDir, touchedInCopy
+		find = touchedInCopy
 	}
-	files, err := openOwnTree(s.path(dir))
+	files, err := openOwnTree(s.filesDir(s.state.Kind))
 	if err != nil {
 		return nil, err
 	}

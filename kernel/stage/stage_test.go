@@ -69,8 +69,8 @@ func TestTheKindIsFixedUntilTheStageIsEmptied(t *testing.T) {
 
 func TestAnInterruptedCopyIsMadeAgain(t *testing.T) {
 	p := newProject(t, Copy, "echo 1 >a; echo 2 >b")
-	require.NoError(t, os.MkdirAll(p.path(copyDir), 0o700))
-	require.NoError(t, os.WriteFile(p.path(copyDir)+"/a", nil, 0o600))
+	require.NoError(t, os.MkdirAll(p.filesDir(Copy), 0o700))
+	require.NoError(t, os.WriteFile(p.filesDir(Copy)+"/a", nil, 0o600))
 	require.Empty(t, p.changes())
 	require.Equal(t, "1\n2\n", p.run("cat a b"))
 }

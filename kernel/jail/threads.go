@@ -1,0 +1,35 @@
+package jail
+
+import "runtime"
+
+// thread does work on one thread of the init, and returns when it is done.
+type thread func(work func())
+
+// confinedThread starts a thread that is confined like the commands' own, but
+// in a Landlock domain beside theirs. No process can inspect one in another domain.
+func confinedThread(spec Spec) (thread, error) {
+	jobs, done := make(chan func()), make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		done <- confineThread(spec)
+		for work := range jobs {
+			work()
+			done <- nil
+		}
+	}()
+	return func(work func()) {
+		jobs <- work
+		<-done
+	}, <-done
+}
+
+// unconfined does work on a thread that can signal the processes of every domain.
+// Confined threads are locked to their goroutines, so a new one never runs there.
+func unconfined(work func()) {
+	done := make(chan struct{})
+	go func() {
+		work()
+		close(done)
+	}()
+	<-done
+}
