@@ -11,17 +11,29 @@ import (
 
 // Replay is the result of running a loop on a run's journal.
 type Replay struct {
-	ID    string `json:"id"`
-	Loop  string `json:"loop"`
-	Steps []Step `json:"steps"`
+	ID   string `json:"id"`
+	Loop string `json:"loop"`
+	// OtherLoop is true unless that is exactly the loop that was recorded: it is another, or has been upgraded.
+	OtherLoop bool `json:"other_loop"`
+	// Runs and Events count what was verified, of the run and its descendants.
+	Runs   int    `json:"runs"`
+	Events int    `json:"events"`
+	Steps  []Step `json:"steps"`
+	// Superseded counts the steps of an earlier loop, before the run began afresh. They are not replayed.
+	Superseded int `json:"superseded,omitempty"`
 	// Difference is nil if the loop took every step as it was recorded.
-	Difference *turnrunner.Difference `json:"difference"`
+	Difference *Difference `json:"difference"`
 }
+
+// Difference is the first step at which a loop does not do what was recorded.
+type Difference = turnrunner.Difference
 
 // Step is one recorded port call.
 type Step struct {
 	Number int    `json:"number"`
 	Port   string `json:"port"`
+	// Run took the step. A fork's first steps are its source's.
+	Run string `json:"run"`
 	// Source is the place in a Zio program that caused it.
 	Source string    `json:"source,omitempty"`
 	Error  *RunError `json:"error,omitempty"`
@@ -29,10 +41,13 @@ type Step struct {
 	Events []Event `json:"events,omitempty"`
 }
 
-// Replay verifies a run's hash chain, and drives its loop again on the journal
-// alone: no model, tool or network is used. With another loop, it finds the
-// first step at which that one would have differed.
-func (rt *Runtime) Replay(ctx context.Context, id, loop string) (Replay, error) {
+// Replay verifies the hash chains of a run and its descendants, and drives its
+// loop again on the journal alone: no model, tool or network is used. With
+// another loop, it finds the first step at which that one would have differed.
+func (rt *Runtime) Replay(ctx context.Context, id, loop string) (replay Replay, err error) {
+	if replay.Runs, replay.Events, err = rt.kernel.Verify(contracts.RunID(id)); err != nil {
+		return Replay{}, err
+	}
 	recording, err := rt.kernel.OpenRecording(ctx, contracts.RunID(id))
 	if err != nil {
 		return Replay{}, err
@@ -42,15 +57,24 @@ func (rt *Runtime) Replay(ctx context.Context, id, loop string) (Replay, error) 
 	if err := rt.setLoop(&spec, loop); err != nil {
 		return Replay{}, err
 	}
-	replay := Replay{ID: id, Loop: spec.Loop, Steps: make([]Step, len(recording.Steps))}
-	for i, step := range recording.Steps {
-		replay.Steps[i] = Step{Number: i + 1, Port: step.Port, Source: step.Source, Error: errorView(step.Failure)}
+	digest, difference, err := rt.runner.Replay(ctx, recording, spec)
+	if err != nil {
+		return Replay{}, err
+	}
+	replay.ID, replay.Loop, replay.OtherLoop = id, spec.Loop, recording.Loop() != "" && digest != recording.Loop()
+	replay.Steps, replay.Superseded, replay.Difference = stepViews(recording.Steps), recording.Superseded, difference
+	return replay, nil
+}
+
+func stepViews(steps []turn.RecordedStep) []Step {
+	views := make([]Step, len(steps))
+	for i, step := range steps {
+		views[i] = Step{Number: i + 1, Port: step.Port, Run: string(step.Run), Source: step.Source, Error: errorView(step.Failure)}
 		for _, e := range step.Caused {
-			replay.Steps[i].Events = append(replay.Steps[i].Events, eventView(recording.ID, spec.RefSpace, e))
+			views[i].Events = append(views[i].Events, eventView(step.Run, step.RefSpace, e))
 		}
 	}
-	replay.Difference, err = rt.runner.Replay(ctx, recording, spec)
-	return replay, err
+	return views
 }
 
 // ForkRequest says where a fork leaves its source, and how it differs.
@@ -63,9 +87,16 @@ type ForkRequest struct {
 
 // Fork starts a new run, in a new thread and with a fresh budget, that goes on
 // from one of another run's steps. Its files are the workspace's as they are
-// now, not as they were at that step.
+// now, not as they were at that step. A loop that would not have taken the
+// shared steps starts from its beginning, on the conversation that they led to.
 func (rt *Runtime) Fork(id string, request ForkRequest) (Run, error) {
-	spec, task, err := rt.kernel.ForkSpec(contracts.RunID(id), request.Step)
+	ctx := context.Background()
+	source, err := rt.kernel.OpenRecording(ctx, contracts.RunID(id))
+	if err != nil {
+		return Run{}, err
+	}
+	defer source.Abandon()
+	spec, err := source.ForkSpec(request.Step)
 	if err == nil {
 		err = rt.setLoop(&spec, request.Loop)
 	}
@@ -77,5 +108,13 @@ func (rt *Runtime) Fork(id string, request ForkRequest) (Run, error) {
 		return Run{}, turn.Invalid(err)
 	}
 	spec.Models.Main = route.ID()
-	return rt.admit(spec, task, "")
+
+	digest, difference, err := rt.runner.Replay(ctx, source, spec)
+	if err != nil {
+		return Run{}, err
+	}
+	if difference == nil || difference.Step >= request.Step {
+		spec.Fork.Loop = digest
+	}
+	return rt.admit(spec, source.Task(), "")
 }

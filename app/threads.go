@@ -1,6 +1,7 @@
 package halter
 
 import (
+	"errors"
 	"time"
 
 	"github.com/halter-run/halter/contracts"
@@ -22,11 +23,15 @@ func (rt *Runtime) DeleteThread(thread string) error {
 	return rt.kernel.DeleteThread(contracts.ThreadID(thread))
 }
 
-// Pruned is an old thread that was deleted or, if Kept says why, was not.
+// Pruned lists the old threads that were deleted, and those that were kept.
 type Pruned = turn.Pruned
 
-// Prune deletes the threads in which no run has begun for the given time. It
-// keeps those with an unfinished run or staged changes, and those that something cites.
-func (rt *Runtime) Prune(age time.Duration) ([]Pruned, error) {
+// Prune deletes the threads in which nothing has happened for the given time,
+// and the build caches that no run has used for as long. It keeps the threads
+// with an unfinished run or staged changes, and those that something cites.
+func (rt *Runtime) Prune(age time.Duration) (Pruned, error) {
+	if age < 0 {
+		return Pruned{}, turn.Invalid(errors.New("an age cannot be negative"))
+	}
 	return rt.kernel.Prune(time.Now().Add(-age))
 }

@@ -1,7 +1,7 @@
 package turn
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 
 	"github.com/halter-run/halter/contracts"
@@ -9,29 +9,25 @@ import (
 	"github.com/halter-run/halter/kernel/journal"
 )
 
-// ForkSpec returns the spec of a run that shares another's steps before the
-// given one, and takes that step afresh. The caller may change its model and loop.
-func (k *Kernel) ForkSpec(id contracts.RunID, step int) (event.Spec, *contracts.Message, error) {
-	source, err := k.OpenRecording(context.Background(), id)
-	if err != nil {
-		return event.Spec{}, nil, err
-	}
-	defer source.Abandon()
-	spec, last := source.Spec, len(source.Steps)+1
-	if source.Completed {
+// ForkSpec returns the spec of a run that shares the recording's steps before
+// the given one, and takes that step afresh. The caller may change its model and loop.
+func (r *Recording) ForkSpec(step int) (event.Spec, error) {
+	spec, last := r.Spec, len(r.Steps)+1
+	if r.Completed {
 		last-- // after the accepted claim there is nothing to go on with
 	}
 	switch {
 	case spec.Parent != "":
-		return spec, nil, journal.Conflictf("run %s is a subagent: fork its root", id)
+		return spec, journal.Conflictf("run %s is a subagent: fork its root", r.ID)
 	case step < 1 || step > last:
-		return spec, nil, Invalid(fmt.Errorf("run %s can be forked at steps 1 to %d, which `halter replay %[1]s --steps` lists", id, last))
+		return spec, Invalid(fmt.Errorf("run %s can be forked at steps 1 to %d, which `halter replay %[1]s --steps` lists", r.ID, last))
 	}
-	spec.Thread, spec.Fork = "", &source.start
+	spec.Thread, spec.Fork = "", new(r.start)
 	if step > 1 {
-		spec.Fork = &source.Steps[step-2].end
+		shared := r.Steps[step-2]
+		spec.Fork = &event.Fork{Run: shared.Run, Seq: shared.seq}
 	}
-	return spec, source.task, nil
+	return spec, nil
 }
 
 // forkCiter is the name under which a fork's thread cites its source.
@@ -44,11 +40,18 @@ type ancestor struct {
 	seq   int
 }
 
+// superseded is no loop's digest, so that a fork whose loop does not take the
+// shared steps begins afresh on their transcript.
+const superseded event.Digest = "superseded"
+
 // inherit returns the state in which a fork begins: its source's, after the steps that they share.
 func (k *Kernel) inherit(fork *event.Fork, fold func(*state, *event.Event)) (state, error) {
 	s, err := k.foldRun(fork.Run, fork.Seq, fold)
 	s.ancestors = append(s.ancestors, ancestor{fork.Run, s.Spec.RefSpace, s.seq})
 	s.elapsed, s.forkUntold = 0, true
+	if s.loop != "" {
+		s.loop = cmp.Or(fork.Loop, superseded)
+	}
 	clear(s.recent[:])
 	return s, err
 }

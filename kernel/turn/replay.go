@@ -11,8 +11,11 @@ import (
 type RecordedStep struct {
 	event.Step
 	Caused []*event.Event
+	// Run took the step, and RefSpace is that run's. For a fork it may be its source.
+	Run      contracts.RunID
+	RefSpace string
 
-	end event.Fork // where a fork that keeps this step begins
+	seq int
 }
 
 // Recording is a run opened to be driven through its recorded steps, from the
@@ -20,15 +23,20 @@ type RecordedStep struct {
 // after the last recorded one is Suspended.
 type Recording struct {
 	*Run
-	// Steps are numbered from 1, since the run last began under another loop.
-	Steps []RecordedStep
+	// Steps are numbered from 1, since the run last began afresh under another
+	// loop. Superseded counts the steps before that.
+	Steps      []RecordedStep
+	Superseded int
 	// Completed is true if the last step was a claim that was accepted.
 	Completed bool
+	// Ended is nil while the run is unfinished, and Parked true while it waits.
+	Ended  *event.Ended
+	Parked bool
 
 	start event.Fork // where a fork that keeps no step begins
 }
 
-// OpenRecording reads a run, verifying its hash chain. It must be abandoned.
+// OpenRecording reads a run. It must be abandoned.
 func (k *Kernel) OpenRecording(ctx context.Context, id contracts.RunID) (*Recording, error) {
 	r := &Recording{Run: &Run{ID: id, kernel: k, tree: &Tree{}, closed: true, stopClock: func() bool { return false }}}
 	var caused []*event.Event
@@ -36,11 +44,22 @@ func (k *Kernel) OpenRecording(ctx context.Context, id contracts.RunID) (*Record
 	r.state, err = k.foldRun(id, 0, func(s *state, e *event.Event) {
 		loop := s.loop
 		s.fold(e)
-		switch here := (event.Fork{Run: s.run, Seq: e.Seq}); {
+		switch {
+		case e.Admitted != nil || e.Driven != nil:
+			r.Ended, r.Parked = nil, false
+		case e.Gated != nil:
+			r.Parked = true
+		case e.Ended != nil:
+			r.Ended = e.Ended
+		}
+		switch {
 		case e.Step != nil:
-			r.Steps, caused = append(r.Steps, RecordedStep{Step: *e.Step, Caused: caused, end: here}), nil
+			r.Steps, caused = append(r.Steps, RecordedStep{*e.Step, caused, s.run, s.Spec.RefSpace, e.Seq}), nil
 		case s.loop != loop || s.loop == "":
-			r.Steps, caused, r.start = nil, nil, here
+			if r.Superseded += len(r.Steps); loop == "" {
+				r.Superseded = 0 // they were those of the thread's previous run
+			}
+			r.Steps, caused, r.start = nil, nil, event.Fork{Run: s.run, Seq: e.Seq}
 		case e.Message != nil && e.Seq != taskSeq || e.CallOpened != nil || e.Judged != nil:
 			caused = append(caused, e)
 		}
