@@ -13,27 +13,24 @@ import (
 	fake "github.com/halter-run/halter/tools/fakeprovider"
 )
 
-type (
-	host = contracts.Host
-	exit = contracts.Exit
-)
+type exit = contracts.Exit
 
 // ownLoop is a driver that a test writes.
 type ownLoop struct {
 	version string
-	drive   func(host) exit
+	drive   func(contracts.Host) exit
 }
 
 func (l ownLoop) Describe() string  { return l.version }
-func (l ownLoop) Drive(h host) exit { return l.drive(h) }
+func (l ownLoop) Drive(h contracts.Host) exit { return l.drive(h) }
 
-func looping(version string, drive func(host) exit) option {
+func looping(version string, drive func(contracts.Host) exit) option {
 	return func(o *halter.Options) { o.Drivers = map[string]contracts.Driver{"own": ownLoop{version, drive}} }
 }
 
 var own = halter.Request{Loop: "own"}
 
-func ask(h host) (contracts.Reply, error) {
+func ask(h contracts.Host) (contracts.Reply, error) {
 	prompt, err := h.BuildPrompt(contracts.PromptRequest{})
 	if err != nil {
 		return contracts.Reply{}, err
@@ -41,7 +38,7 @@ func ask(h host) (contracts.Reply, error) {
 	return h.CallModel(contracts.ModelRequest{Prompt: prompt})
 }
 
-func invoke(h host, calls ...contracts.Call) ([]contracts.Outcome, error) {
+func invoke(h contracts.Host, calls ...contracts.Call) ([]contracts.Outcome, error) {
 	var batch contracts.Batch
 	for _, call := range calls {
 		batch.Calls = append(batch.Calls, call.Ref)
@@ -54,7 +51,7 @@ func completion(evidence contracts.Ref) exit {
 }
 
 // honest is the least loop that uses tools.
-func honest(h host) exit {
+func honest(h contracts.Host) exit {
 	for {
 		reply, err := ask(h)
 		if err == nil && len(reply.Calls) == 0 {
@@ -71,45 +68,45 @@ func honest(h host) exit {
 
 func TestALoopThatForgesEvidenceFails(t *testing.T) {
 	var foreign contracts.Reply
-	w := newWorld(t, always(done), looping("1", func(h host) exit {
+	w := newWorld(t, always(done), looping("1", func(h contracts.Host) exit {
 		foreign, _ = ask(h)
 		return completion(foreign.Ref)
 	}))
 	w.completes(own)
 
-	for name, forge := range map[string]func(host, contracts.Reply) exit{
-		"a made-up ref":     func(host, contracts.Reply) exit { return completion("made.7") },
-		"no ref":            func(host, contracts.Reply) exit { return completion("") },
-		"another run's ref": func(host, contracts.Reply) exit { return completion(foreign.Ref) },
-		"a ref to come":     func(_ host, r contracts.Reply) exit { return completion(r.Ref + "0") },
-		"the task's ref":    func(h host, _ contracts.Reply) exit { return completion(h.RunInfo().Task) },
-		"blocked":           func(host, contracts.Reply) exit { return exit{Kind: contracts.ExitBlocked} },
-		"cancelled":         func(host, contracts.Reply) exit { return exit{Kind: contracts.ExitCancelled} },
-		"no exit":           func(host, contracts.Reply) exit { return exit{} },
-		"a refused call": func(h host, _ contracts.Reply) exit {
+	for name, forge := range map[string]func(contracts.Host, contracts.Reply) exit{
+		"a made-up ref":     func(contracts.Host, contracts.Reply) exit { return completion("made.7") },
+		"no ref":            func(contracts.Host, contracts.Reply) exit { return completion("") },
+		"another run's ref": func(contracts.Host, contracts.Reply) exit { return completion(foreign.Ref) },
+		"a ref to come":     func(_ contracts.Host, r contracts.Reply) exit { return completion(r.Ref + "0") },
+		"the task's ref":    func(h contracts.Host, _ contracts.Reply) exit { return completion(h.RunInfo().Task) },
+		"blocked":           func(contracts.Host, contracts.Reply) exit { return exit{Kind: contracts.ExitBlocked} },
+		"cancelled":         func(contracts.Host, contracts.Reply) exit { return exit{Kind: contracts.ExitCancelled} },
+		"no exit":           func(contracts.Host, contracts.Reply) exit { return exit{} },
+		"a refused call": func(h contracts.Host, _ contracts.Reply) exit {
 			call, _ := h.OpenCall(contracts.CallRequest{Tool: "teleport", Arguments: json.RawMessage(`{}`)})
 			outcomes, _ := invoke(h, call)
 			return completion(outcomes[0].Result)
 		},
-		"reading another run's reply": func(h host, r contracts.Reply) exit {
+		"reading another run's reply": func(h contracts.Host, r contracts.Reply) exit {
 			_, _ = h.ReadText(foreign.Ref)
 			return completion(r.Ref)
 		},
-		"invoking a reply": func(h host, r contracts.Reply) exit {
+		"invoking a reply": func(h contracts.Host, r contracts.Reply) exit {
 			_, _ = invoke(h, contracts.Call{Ref: r.Ref})
 			return completion(r.Ref)
 		},
-		"invoking a call twice": func(h host, r contracts.Reply) exit {
+		"invoking a call twice": func(h contracts.Host, r contracts.Reply) exit {
 			call, _ := h.OpenCall(contracts.CallRequest{Tool: "pay", Arguments: json.RawMessage(`{"what":"a"}`)})
 			_, _ = invoke(h, call, call)
 			return completion(r.Ref)
 		},
-		"a made-up prompt": func(h host, r contracts.Reply) exit {
+		"a made-up prompt": func(h contracts.Host, r contracts.Reply) exit {
 			_, _ = h.CallModel(contracts.ModelRequest{Prompt: r.Ref})
 			return completion(r.Ref)
 		},
 	} {
-		w.restart(looping("1", func(h host) exit {
+		w.restart(looping("1", func(h contracts.Host) exit {
 			reply, _ := ask(h)
 			return forge(h, reply)
 		}))
@@ -122,7 +119,7 @@ func TestALoopThatForgesEvidenceFails(t *testing.T) {
 }
 
 func TestALoopCannotCompleteWithACallOpen(t *testing.T) {
-	w := newWorld(t, always(calls("pay a")), looping("1", func(h host) exit {
+	w := newWorld(t, always(calls("pay a")), looping("1", func(h contracts.Host) exit {
 		reply, _ := ask(h)
 		return completion(reply.Ref)
 	}))
@@ -131,7 +128,7 @@ func TestALoopCannotCompleteWithACallOpen(t *testing.T) {
 
 func TestALoopThatIgnoresItsTurnsIsStopped(t *testing.T) {
 	stopped := make(chan bool)
-	w := newWorld(t, always(done), looping("1", func(h host) exit {
+	w := newWorld(t, always(done), looping("1", func(h contracts.Host) exit {
 		defer close(stopped)
 		for {
 			_, _ = ask(h)
@@ -143,7 +140,7 @@ func TestALoopThatIgnoresItsTurnsIsStopped(t *testing.T) {
 }
 
 func TestALoopThatSpinsOnAPortIsStopped(t *testing.T) {
-	w := newWorld(t, always(done), looping("1", func(h host) exit {
+	w := newWorld(t, always(done), looping("1", func(h contracts.Host) exit {
 		for {
 			_, _ = h.MeasureContext()
 		}
@@ -153,7 +150,7 @@ func TestALoopThatSpinsOnAPortIsStopped(t *testing.T) {
 
 func TestALoopThatNeverCallsAPortIsLeftBehind(t *testing.T) {
 	driving := make(chan bool, 2)
-	w := newWorld(t, always(done), looping("1", func(host) exit {
+	w := newWorld(t, always(done), looping("1", func(contracts.Host) exit {
 		driving <- true
 		<-t.Context().Done()
 		return exit{}
@@ -165,7 +162,7 @@ func TestALoopThatNeverCallsAPortIsLeftBehind(t *testing.T) {
 }
 
 func TestALoopThatPanicsFailsOnlyItsRun(t *testing.T) {
-	w := newWorld(t, fake.ByTurn(calls("pay a"), done), looping("1", func(h host) exit {
+	w := newWorld(t, fake.ByTurn(calls("pay a"), done), looping("1", func(h contracts.Host) exit {
 		_, _ = ask(h)
 		panic("off by one")
 	}))
@@ -175,7 +172,7 @@ func TestALoopThatPanicsFailsOnlyItsRun(t *testing.T) {
 }
 
 func TestALoopCannotCompleteItsWayPastAGate(t *testing.T) {
-	w := newWorld(t, always(calls("refund a")), looping("1", func(h host) exit {
+	w := newWorld(t, always(calls("refund a")), looping("1", func(h contracts.Host) exit {
 		reply, _ := ask(h)
 		_, _ = invoke(h, reply.Calls...)
 		return completion(reply.Ref)
@@ -184,13 +181,13 @@ func TestALoopCannotCompleteItsWayPastAGate(t *testing.T) {
 }
 
 func TestADivergenceIsNamedByItsStep(t *testing.T) {
-	for want, diverge := range map[string]func(host){
-		"at step 2 the loop called the input port": func(h host) { _, _ = h.DrainInput() },
-		"at step 2 the loop asked the model port":  func(h host) { _, _ = h.CallModel(contracts.ModelRequest{Route: 1}) },
+	for want, diverge := range map[string]func(contracts.Host){
+		"at step 2 the loop called the input port": func(h contracts.Host) { _, _ = h.DrainInput() },
+		"at step 2 the loop asked the model port":  func(h contracts.Host) { _, _ = h.CallModel(contracts.ModelRequest{Route: 1}) },
 	} {
 		w := newWorld(t, fake.ByTurn(calls("refund a"), done), looping("1", honest))
 		run := w.parks(own)
-		w.restart(looping("1", func(h host) exit {
+		w.restart(looping("1", func(h contracts.Host) exit {
 			_, _ = h.BuildPrompt(contracts.PromptRequest{})
 			diverge(h)
 			return honest(h)
@@ -203,7 +200,7 @@ func TestADivergenceIsNamedByItsStep(t *testing.T) {
 func TestARunParkedUnderAnOlderLoopKeepsItsSpendAndGates(t *testing.T) {
 	w := newWorld(t, fake.ByTurn(costing(1, calls("pay a", "refund b")), costing(1, calls("refund c")), costing(1, done)), looping("1", honest))
 	run := w.parks(halter.Request{Loop: "own", Model: "fake/dear"})
-	w.restart(looping("2", func(h host) exit {
+	w.restart(looping("2", func(h contracts.Host) exit {
 		_, _ = h.DrainInput() // would diverge from the steps of version 1
 		return honest(h)
 	}))
@@ -227,7 +224,7 @@ func TestARunWhoseLoopIsMissingStaysResumable(t *testing.T) {
 }
 
 func TestACheckpointThatDoesNotFitFailsOnlyItsRun(t *testing.T) {
-	w := newWorld(t, always(done), looping("1", func(h host) exit {
+	w := newWorld(t, always(done), looping("1", func(h contracts.Host) exit {
 		return contracts.ExitFor(h.SaveCheckpoint(contracts.Checkpoint{Counters: make([]int, 5000)}))
 	}))
 	assert.Contains(t, w.failed(contracts.LoopError, w.run(own)), "checkpoint")

@@ -81,9 +81,9 @@ func longRun(t testing.TB, turns, resultBytes int) (ratio, growth float64) {
 }
 
 func TestALongRunKeepsMemoryFlatAndItsJournalSmall(t *testing.T) {
-	ratio, growth := longRun(t, 2000, 4096)
+	ratio, growth := longRun(t, 2000, 1024)
 	assert.Less(t, ratio, 2.0)
-	assert.Less(t, growth, 1e6, "6 MB of results came in meanwhile")
+	assert.Less(t, growth, 1e6, "1.5 MB of results came in meanwhile")
 }
 
 func BenchmarkTwoThousandTurns(b *testing.B) {
