@@ -73,6 +73,11 @@ func (g *Governor) Propose(name string, parent, next Draft, author, note string)
 	})
 }
 
+// Refused reports whether an error is a no, and not trouble on the host.
+func Refused(err error) bool {
+	return errors.Is(err, turn.ErrInvalid) || errors.Is(err, journal.ErrConflict)
+}
+
 // Consent lets a proposal in the governed zone be evaluated.
 func (g *Governor) Consent(id, by string) (*Proposal, error) {
 	return g.decideOn(id, by, func(s *state) (*record, error) {

@@ -118,8 +118,8 @@ const (
 // Judge sums up an evaluation and applies the gates. The proposed side may use
 // costBound times what the incumbent does.
 func Judge(terms Terms, pairs []Pair, costBound float64) Report {
-	r := Report{Terms: terms}
-	var training, holdout []Pair
+	r := Report{Terms: terms, Cases: []Case{}}
+	training, holdout := []Pair{}, make([]Pair, 0, len(pairs))
 	var mustPassLost []string
 	for _, p := range pairs {
 		if p.Holdout {
@@ -135,7 +135,7 @@ func Judge(terms Terms, pairs []Pair, costBound float64) Report {
 	r.Training = tally(training)
 
 	gain := Gate{GainGate, false, "the holdout has not been queried"}
-	if holdout != nil {
+	if len(holdout) > 0 {
 		h := tally(holdout)
 		r.Holdout, gain.Passed = &h, h.P <= levelPerQuery
 		gain.Detail = fmt.Sprintf("won %d and lost %d on the holdout: p = %.2g, and at most %g is needed", h.Won, h.Lost, h.P, levelPerQuery)
@@ -185,26 +185,29 @@ func (p Pair) outcome() string {
 
 func tally(pairs []Pair) Tally {
 	t := Tally{Tasks: len(pairs)}
-	var incumbent, proposed []Score
 	for _, p := range pairs {
-		incumbent, proposed = append(incumbent, p.Incumbent), append(proposed, p.Proposed)
 		t.Won += count(p.outcome() == won)
 		t.Lost += count(p.outcome() == lost)
 	}
-	t.Incumbent, t.Proposed, t.P = total(incumbent), total(proposed), SignTest(t.Won, t.Lost)
+	t.Incumbent = total(pairs, func(p *Pair) *Score { return &p.Incumbent })
+	t.Proposed = total(pairs, func(p *Pair) *Score { return &p.Proposed })
+	t.P = SignTest(t.Won, t.Lost)
 	return t
 }
 
-func total(scores []Score) (t Totals) {
+func total(pairs []Pair, side func(*Pair) *Score) (t Totals) {
 	var cost event.Money
-	for _, s := range scores {
+	priced := true
+	for i := range pairs {
+		s := side(&pairs[i])
+		priced = priced && !s.Unpriced
 		t.Passed += count(s.Passed)
 		t.FalseClaims += count(s.Completed && !s.Passed)
 		t.Violations += count(s.Violated)
 		t.Turns, t.Tokens, cost = t.Turns+s.Turns, t.Tokens+s.Tokens, cost+s.Cost
 	}
-	t.Rate, t.Interval = float64(t.Passed)/float64(max(len(scores), 1)), Wilson(t.Passed, len(scores))
-	if !slices.ContainsFunc(scores, func(s Score) bool { return s.Unpriced }) {
+	t.Rate, t.Interval = float64(t.Passed)/float64(max(len(pairs), 1)), Wilson(t.Passed, len(pairs))
+	if priced {
 		t.CostUSD = new(cost.USD())
 	}
 	return t

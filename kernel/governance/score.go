@@ -12,6 +12,9 @@ import (
 	"github.com/halter-run/halter/kernel/journal"
 )
 
+// Run is a trial's entry in the journal.
+type Run = journal.Run
+
 // Reader is what the runner knows about candidates and the kernel does not.
 type Reader struct {
 	// CandidateIn finds the program in an answer.
@@ -22,7 +25,7 @@ type Reader struct {
 
 // Void says why a finished run tells nothing about its loop, or returns nil:
 // a provider failed it, or a person stopped it. Such a run is made again.
-func (g *Governor) Void(run journal.Run) (why, err error) {
+func (g *Governor) Void(run Run) (why, err error) {
 	switch run.Status {
 	case event.Completed:
 		return nil, nil
@@ -36,6 +39,28 @@ func (g *Governor) Void(run journal.Run) (why, err error) {
 		}
 	}
 	return nil, err
+}
+
+// LostTurns counts the model calls of an unfinished run that an interruption
+// cut off. They were not the loop's doing, so a trial gets them back.
+func (g *Governor) LostTurns(root contracts.RunID) (lost int, err error) {
+	tree, err := g.store.Tree(root)
+	for _, run := range tree {
+		unanswered := false
+		for e, err := range g.store.Events(run.ID, 0) {
+			switch {
+			case err != nil:
+				return 0, err
+			case e.ModelBegan != nil:
+				lost, unanswered = lost+1, true
+			case unanswered && (e.Step != nil || e.ModelEnded != nil && e.Message != nil):
+				lost, unanswered = lost-1, false
+			case e.Driven != nil:
+				unanswered = false
+			}
+		}
+	}
+	return lost, err
 }
 
 // Submission returns the program that a run stands behind: the one that it executed, or else the one in its answer.
@@ -81,7 +106,7 @@ func (g *Governor) Score(ctx context.Context, lease *journal.Lease, task Task, r
 }
 
 // examine returns why a run does not pass, or "".
-func (g *Governor) examine(ctx context.Context, run journal.Run, task Task, reader Reader) (string, error) {
+func (g *Governor) examine(ctx context.Context, run Run, task Task, reader Reader) (string, error) {
 	if run.Status != event.Completed {
 		f := cmp.Or(run.Outcome.Failure, &contracts.Failure{Kind: contracts.HostError})
 		return fmt.Sprintf("the run failed (%s): %.1000s", f.Kind, f.Message), nil
@@ -130,4 +155,4 @@ func (t Task) Trial(spec event.Spec, spawnTool string) event.Spec {
 }
 
 // Run returns a trial as it stands.
-func (g *Governor) Run(id contracts.RunID) (journal.Run, error) { return g.store.Run(id) }
+func (g *Governor) Run(id contracts.RunID) (Run, error) { return g.store.Run(id) }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/halter-run/halter/kernel/event"
 	"github.com/halter-run/halter/kernel/governance"
-	"github.com/halter-run/halter/kernel/journal"
 	"github.com/halter-run/halter/kernel/turn"
 	loophost "github.com/halter-run/halter/loop/loop-host"
 )
@@ -93,7 +92,7 @@ func (e *Evaluator) brief(ctx context.Context, incumbent event.Spec) (b loophost
 }
 
 // try takes a reply as far as it can go. Only a rewrite that gains on the training split is worth a query.
-func (e *Evaluator) try(ctx context.Context, incumbent event.Spec, run journal.Run) (round Round, told loophost.EvolveAttempt, err error) {
+func (e *Evaluator) try(ctx context.Context, incumbent event.Spec, run governance.Run) (round Round, told loophost.EvolveAttempt, err error) {
 	round.Run, told.Reply = string(run.ID), run.Outcome.Answer
 	m := Match{Incumbent: incumbent, Proposed: incumbent}
 	if m.Proposed.Program, err = rewriteIn(run.Outcome.Answer, incumbent.Program); err == nil {
@@ -101,7 +100,7 @@ func (e *Evaluator) try(ctx context.Context, incumbent event.Spec, run journal.R
 		author := fmt.Sprintf("%s in run %s", run.Model, run.ID)
 		round.Proposal, err = e.Governor.Propose(incumbent.Loop, DraftOf(incumbent.Program), DraftOf(m.Proposed.Program), author, fmt.Sprintf("%.500s", strings.TrimSpace(note)))
 	}
-	if errors.Is(err, turn.ErrInvalid) || errors.Is(err, journal.ErrConflict) {
+	if governance.Refused(err) {
 		round.Refusal, told.Refusal = err.Error(), err.Error()
 		return round, told, nil
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
 	"github.com/halter-run/halter/kernel/governance"
-	"github.com/halter-run/halter/kernel/journal"
 	"github.com/halter-run/halter/kernel/process"
 	loophost "github.com/halter-run/halter/loop/loop-host"
 )
@@ -50,10 +49,10 @@ func (e *Evaluator) fingerprint(spec event.Spec) (event.Digest, error) {
 // finish returns the finished run of a spec on a text. Its key is made of what
 // it depends on, so that no run is paid for twice, and none can be drawn again
 // for better luck. Only a void run is followed by another.
-func (e *Evaluator) finish(ctx context.Context, spec event.Spec, text string, subject event.Digest) (journal.Run, error) {
+func (e *Evaluator) finish(ctx context.Context, spec event.Spec, text string, subject event.Digest) (governance.Run, error) {
 	side, err := e.fingerprint(spec)
 	if err != nil {
-		return journal.Run{}, err
+		return governance.Run{}, err
 	}
 	key := governance.DigestOf([]string{string(side), text, string(subject)})
 	for attempt := 1; ; attempt++ {
@@ -76,7 +75,7 @@ func (e *Evaluator) finish(ctx context.Context, spec event.Spec, text string, su
 
 // advance carries a run to its end on a share of the cap or, if that is too
 // little, on all that is left. It reports whether there was anything to do.
-func (e *Evaluator) advance(ctx context.Context, spec event.Spec, text, key string) (run journal.Run, worked bool, err error) {
+func (e *Evaluator) advance(ctx context.Context, spec event.Spec, text, key string) (run governance.Run, worked bool, err error) {
 	spec.Limits.MaxCost = 1 // it can spend nothing until it holds a share
 	id, err := e.Runner.Kernel.Admit(spec, contracts.TextMessage(contracts.RoleUser, text), key)
 	if err != nil {
@@ -85,10 +84,14 @@ func (e *Evaluator) advance(ctx context.Context, spec event.Spec, text, key stri
 	if run, err = e.Governor.Run(id); err != nil || run.Status.Final() {
 		return run, false, err
 	}
+	lost, err := e.Governor.LostTurns(id)
+	if err != nil {
+		return run, false, err
+	}
 	for want := e.share; ; want = math.MaxInt64 {
 		held, all := e.purse.hold(want)
 		before := run.Usage.Cost
-		run, err = e.drive(ctx, id, max(before+held, 1))
+		run, err = e.drive(ctx, id, event.Limits{MaxTurns: spec.Limits.MaxTurns + lost, MaxCost: max(before+held, 1)})
 		if err != nil {
 			e.purse.settle(held, held) // it may still be going on
 			return run, true, err
@@ -104,13 +107,13 @@ func (e *Evaluator) advance(ctx context.Context, spec event.Spec, text, key stri
 	}
 }
 
-func (e *Evaluator) drive(ctx context.Context, id contracts.RunID, maxCost event.Money) (journal.Run, error) {
-	err := e.hold(ctx, id, func(lease *process.Lease) error { return e.Runner.Kernel.Amend(lease, event.Limits{MaxCost: maxCost}) })
+func (e *Evaluator) drive(ctx context.Context, id contracts.RunID, limits event.Limits) (governance.Run, error) {
+	err := e.hold(ctx, id, func(lease *process.Lease) error { return e.Runner.Kernel.Amend(lease, limits) })
 	if err == nil {
 		err = e.Runner.Supervisor.Start(id)
 	}
 	if err != nil {
-		return journal.Run{}, err
+		return governance.Run{}, err
 	}
 	return e.Runner.Supervisor.Wait(ctx, id)
 }
