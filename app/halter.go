@@ -92,7 +92,7 @@ func open(options Options, base *Runtime) (*Runtime, error) {
 		toolbox.Functions = append(toolbox.Functions, t.tool)
 	}
 	rt.hosts = &loophost.Factory{Kernel: rt.kernel, Gateway: models, Toolbox: toolbox, ConfigDir: options.ConfigDir, ShowAllTools: options.ShowAllTools}
-	rt.runner = &turnrunner.Runner{Kernel: rt.kernel, Supervisor: rt.supervisor, Hosts: rt.hosts, Drivers: drivers, Hooks: hookSet}
+	rt.runner = &turnrunner.Runner{Traces: options.TracerProvider, Kernel: rt.kernel, Supervisor: rt.supervisor, Hosts: rt.hosts, Drivers: drivers, Hooks: hookSet}
 	rt.supervisor.Register(rt.runner)
 
 	if options.ConfigDir != "" {

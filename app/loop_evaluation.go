@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/halter-run/halter/kernel/event"
@@ -47,6 +48,8 @@ type Experiment struct {
 	Parallel int
 	// TrainingOnly spares the holdout a query, and so can qualify nothing. Evolve decides that for itself.
 	TrainingOnly bool
+	// CheckWorkspace, if set, may refuse the folder of one of the suite's tasks, before anything runs.
+	CheckWorkspace func(dir string) error
 	// Progress, if set, is called by one goroutine at a time.
 	Progress func(EvaluationProgress)
 }
@@ -134,6 +137,13 @@ func (rt *Runtime) evaluator(x Experiment, incumbent, other *event.Spec, otherMo
 	suite, err := governance.ReadSuite(x.Suite)
 	if err != nil {
 		return nil, err
+	}
+	for _, task := range slices.Concat(suite.Training, suite.Holdout) {
+		if task.Workspace != "" && x.CheckWorkspace != nil {
+			if err := x.CheckWorkspace(task.Workspace); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if x.MaxTurns == 0 && incumbent.Program != nil {
 		x.MaxTurns = turnrunner.DefaultMaxTurns(incumbent.Program)

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/grant"
 	"github.com/halter-run/halter/kernel/mcp"
@@ -53,6 +55,9 @@ type Options struct {
 	// Enqueue makes Start, Fork and Resume leave the run queued for a Worker, and
 	// Wait only watch it.
 	Enqueue bool
+
+	// TracerProvider, if set, gets a span for each run, model call and tool call. Flush it after Close.
+	TracerProvider trace.TracerProvider
 
 	// Lease is how long a silent worker keeps its runs: 15 s by default. It
 	// renews them every Heartbeat, a sixth of that by default.

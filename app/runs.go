@@ -37,10 +37,10 @@ func (rt *Runtime) admit(spec event.Spec, task *contracts.Message, key string) (
 	if err != nil {
 		return Run{}, err
 	}
-	if rt.options.Enqueue {
-		return rt.Get(string(id))
+	// A repeated request may find its run waiting, over, or in another worker's hands.
+	if run, err := rt.Get(string(id)); err != nil || rt.options.Enqueue || run.Status == Waiting || run.Status.Final() {
+		return run, err
 	}
-	// A repeated request may find its run in another worker's hands.
 	if err := rt.supervisor.Start(id); err != nil && !errors.Is(err, journal.ErrHeld) {
 		return Run{}, err
 	}

@@ -17,6 +17,9 @@ func (s *Store) DeleteThread(id contracts.ThreadID) (roots []Run, err error) {
 		if len(roots) == 0 {
 			return notFound("thread", string(id))
 		}
+		if err := checkUncited(tx, id); err != nil {
+			return err
+		}
 		for _, r := range roots {
 			switch {
 			case r.Parent != "":

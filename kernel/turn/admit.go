@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -60,9 +61,15 @@ func (k *Kernel) Admit(spec event.Spec, task *contracts.Message, key string) (co
 	}
 
 	task = cleanMessage(redactor, task)
-	// Defaults, such as the model, may have changed by the time that a request is repeated.
-	request := event.DigestOf(fmt.Appendf(nil, "%q %q %q", spec.Thread, cmp.Or(spec.Workspace, &event.Workspace{}).Dir, task.Text()))
-	a := journal.Admission{Spec: spec, Task: task, Key: key, Request: request}
+	a := journal.Admission{Spec: spec, Task: task, Key: key}
+	if key != "" {
+		// Defaults, such as the model, may have changed by the time that a request is repeated.
+		asked := fmt.Appendf(nil, "%q %q", spec.Thread, cmp.Or(spec.Workspace, &event.Workspace{}).Dir)
+		for _, block := range task.Blocks {
+			asked = strconv.AppendQuote(asked, block.Text)
+		}
+		a.Request = event.DigestOf(asked)
+	}
 	if earlier, err := k.store.Keyed(a); earlier != "" || err != nil {
 		return earlier, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 
 	"github.com/halter-run/halter/contracts"
@@ -53,7 +54,10 @@ func (r *Run) Finish(exit contracts.Exit) error {
 		ended.Failure, ended.Result = r.cleanFailure(failure), cleanJSON(r.tree.redactor, exit.Result)
 	}
 	if r.ownsStage() {
-		if err := r.settleStage(ended); err != nil {
+		// A run must be able to end, even if its workspace is gone and so its changes cannot be listed.
+		if err := r.settleStage(ended); errors.Is(err, fs.ErrNotExist) && (status == event.Cancelled || status == event.Failed) {
+			ended.Fate = event.Staged
+		} else if err != nil {
 			return err
 		}
 	}

@@ -29,7 +29,7 @@ func (s *session) spawn(ctx context.Context, key string, child turn.Child) (tool
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if err := s.executeChild(ctx, id); err != nil {
+	if err := s.executeChild(s.spans.inCall(ctx, key), id); err != nil {
 		return tool.Result{}, err
 	}
 	children, err := s.run.Dependencies()

@@ -6,6 +6,8 @@ package turnrunner
 import (
 	"context"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
 	"github.com/halter-run/halter/kernel/process"
@@ -21,6 +23,8 @@ type Runner struct {
 	Hosts      *loophost.Factory
 	Drivers    *Registry
 	Hooks      *hooks.Set
+	// Traces is nil if runs make no spans.
+	Traces trace.TracerProvider
 }
 
 // Ready says why a run could not be driven here. Nothing is ever substituted for what is missing.
@@ -41,6 +45,7 @@ type session struct {
 	runner *Runner
 	run    *turn.Run
 	base   *loophost.Base
+	spans  *spans
 }
 
 // execute takes an empty parent for a root.
@@ -49,7 +54,8 @@ func (r *Runner) execute(ctx context.Context, lease *process.Lease, parent *sess
 	if err != nil {
 		return err
 	}
-	s := &session{runner: r, run: run}
+	s := &session{runner: r, run: run, spans: startSpans(ctx, r.Traces, run, parent.spans)}
+	defer s.spans.end()
 	var exit contracts.Exit
 	// A run that was cancelled, or died while applying, needs no loop, model or tool to end.
 	if run.Signal() == "" && !run.Accepted() {
@@ -75,9 +81,13 @@ func (s *session) drive(parent *loophost.Base) (contracts.Exit, error) {
 	if err == nil {
 		err = s.runner.Hosts.Ready(s.run.Spec)
 	}
+	if err != nil {
+		return contracts.Exit{}, turn.Invalid(err)
+	}
 	screen := s.runner.Hooks.Open(s.run.Ledger())
-	if err == nil {
-		s.base, err = s.runner.Hosts.Open(s.run, loophost.Wiring{Parent: parent, Spawn: s.spawn, Screen: screen, Restrict: screen.Restrict})
+	s.base, err = s.runner.Hosts.Open(s.run, loophost.Wiring{Parent: parent, Spawn: s.spawn, Screen: screen, Restrict: screen.Restrict})
+	if err != nil && s.run.Loop() == "" { // there is no work to keep for when the cause is fixed
+		return contracts.ExitFor(contracts.Failf(contracts.HostError, "%v", err)), nil
 	}
 	if err != nil {
 		return contracts.Exit{}, turn.Invalid(err)

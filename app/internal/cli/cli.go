@@ -24,6 +24,8 @@ type console struct {
 	out, err *stream
 	in       *bufio.Reader
 	json     bool
+
+	telemetry telemetry
 }
 
 // The headings under which help lists commands.
@@ -58,6 +60,7 @@ func Main(version string) int {
 	parsed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 
+	defer c.telemetry.flush(c.err)
 	command, err := root.ExecuteC()
 	if err != nil && !parsed {
 		err = usagef("%s; see `%s --help`", strings.Replace(oneLine(err.Error()), ` for "halter" Did you mean this?`, "; the nearest is", 1), command.CommandPath())

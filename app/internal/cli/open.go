@@ -43,7 +43,7 @@ func (c *console) open(dir string, adjust ...func(*halter.Options)) (*host, erro
 	if file := settings.Workspace; file != nil && len(file.LeftOut) > 0 {
 		c.err.say(yellow, "%s is not trusted, so this was left out: %s. `halter trust` in its folder enables it.", file.Path, leftOutKeys(file))
 	}
-	return openHost(folders, settings, adjust...)
+	return openHost(folders, settings, append(adjust, c.telemetry.configure)...)
 }
 
 // openRun opens the runtime as it is configured for a run's own workspace.
