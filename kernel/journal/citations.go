@@ -61,7 +61,7 @@ func scanRecordTime(row scanner, at *int64) error {
 	var stored []byte
 	var b body
 	err := row.Scan(&stored)
-	_ = json.Unmarshal(stored, &b) // a damaged run is as old as its start
+	_ = json.Unmarshal(expand(stored), &b) // a damaged run is as old as its start
 	*at = b.At
 	return err
 }
