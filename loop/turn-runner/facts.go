@@ -31,8 +31,8 @@ func DraftOf(program *event.Program) governance.Draft {
 	facts := governance.Facts{Modules: map[string]governance.Module{}, Turns: DefaultMaxTurns(program)}
 	all := parse(program)
 	for _, file := range slices.Sorted(maps.Keys(all)) {
-		shipped, err := loops.Read(nil, file)
-		facts.Modules[file] = governance.Module{Code: formdiff.Digest(all[file]), Shipped: err == nil && file != program.Entry && shipped == program.Sources[file]}
+		shipped, found := loops.Source(file)
+		facts.Modules[file] = governance.Module{Code: formdiff.Digest(all[file]), Shipped: found && file != program.Entry && shipped == program.Sources[file]}
 		facts.Loaded = append(facts.Loaded, loadsIn(all[file])...)
 		facts.Bindings = append(facts.Bindings, bindingsIn(all[file])...)
 		imported := all.importsOf(file)
@@ -131,6 +131,10 @@ func (p parsed) importsOf(file string) (names []string) {
 // Rewrite pins the program that base becomes when some of its files are replaced.
 // It keeps a file that nothing names too, so that the kernel sees all that was offered.
 func Rewrite(base *event.Program, files map[string]string) (*event.Program, error) {
+	const maxFiles = 64
+	if size := len(strings.Join(slices.Collect(maps.Values(files)), "")); len(files) > maxFiles || size > maxProgram {
+		return nil, fmt.Errorf("a proposal brings at most %d modules, of %d MiB in all", maxFiles, maxProgram>>20)
+	}
 	merged := fstest.MapFS{}
 	for _, sources := range []map[string]string{base.Sources, files} {
 		for file, text := range sources {

@@ -58,6 +58,7 @@ func TestLoopThatTouchesAProtectedPartIsRefusedAtOnce(t *testing.T) {
 		"redefines allowed?":          {"guarded.zio": guarded + "(defn ^:private allowed? [task] true)" + frank(t)},
 		"changes libs/loom/agent.zio": {"libs/loom/agent.zio": "(defn agent-run [task turns] 1)"},
 		"adds zones.zio":              {"zones.zio": `{"guard.zio" :learnable}`},
+		"4 MiB in all":                {"guarded.zio": strings.Repeat(" ", 5<<20)},
 		"not a .zio file":             {"suite.jsonl": ""},
 		"default-max-turns":           {"guarded.zio": guarded + strings.Replace(frank(t), "turns 3", "turns 30", 1)},
 	} {
