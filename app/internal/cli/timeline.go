@@ -203,6 +203,19 @@ func (t *timeline) callEnded(h *host, e halter.Event) {
 	case t.full:
 		t.say(dim, "  %s", strings.TrimSuffix("completed: "+clip(result, lineWidth), ": "))
 	}
+	if call.Tool == "shell" && e.Status == "completed" {
+		t.losses(e.Text)
+	}
+}
+
+// losses shows what a command did that will never reach the user's files, which the end of its result tells.
+func (t *timeline) losses(result string) {
+	for line := range strings.Lines(result) {
+		if note, found := strings.CutPrefix(line, "[not kept: "); found {
+			note, _, _ = strings.Cut(strings.TrimSuffix(strings.TrimSpace(note), "]"), ". ")
+			t.say(yellow, "  not kept: %s", clip(note, 4*lineWidth))
+		}
+	}
 }
 
 // findings shows the hooks' audit trail. While a run is watched, a refusal or a gate already gives the hook's reason.
