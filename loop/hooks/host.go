@@ -35,7 +35,7 @@ func watch[Request, Result any](h *Host, method string, request Request, call fu
 		port.Result = encode(result)
 	}
 	// Observers also hear of the call that a cancellation cut short, so only their timeouts bound them.
-	s.observe(context.Background(), &occasion{Event: Event{Subject: contracts.Subject{Point: OnPort}, Run: s.ledger.Facts(), Port: port}, ledger: s.ledger})
+	s.observe(context.Background(), &occasion{Event: Event{Subject: contracts.Subject{Point: OnPort}, Run: s.ledger.Facts(), Port: port}, ledger: s.ledger}, nil)
 	return result, err
 }
 

@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,8 +81,8 @@ func (s *Session) Rule(ctx context.Context, subject contracts.Subject) (ruling c
 			break
 		}
 	}
-	if len(earlier) == 0 {
-		s.observe(ctx, o)
+	if observed := s.observe(ctx, o, earlier); subject.Point == contracts.BeforeTool {
+		ruling.Findings = append(ruling.Findings, observed...)
 	}
 	return ruling
 }
@@ -127,17 +128,25 @@ func (e *entry) apply(a answer, o *occasion, ruling *contracts.Ruling) contracts
 	return finding
 }
 
-func (s *Session) observe(ctx context.Context, o *occasion) {
+// observe returns the observers' passes. Before a tool they are kept, so that a resumed call is not observed again.
+func (s *Session) observe(ctx context.Context, o *occasion, earlier []contracts.Finding) (passes []contracts.Finding) {
 	for _, e := range s.at[o.Point] {
-		if _, broken := s.fault(e); broken || !e.observer || !e.due(o.Tool, nil) {
+		if !e.observer || !e.due(o.Tool, earlier) {
+			continue
+		} else if _, broken := s.fault(e); broken {
 			continue
 		}
-		if a, err := e.run(ctx, o); err == nil && a.reason != "" {
-			s.ledger.Audit(e.finding(contracts.Pass, a.reason))
-		} else if err != nil && ctx.Err() == nil {
+		switch a, err := e.run(ctx, o); {
+		case ctx.Err() != nil:
+		case err != nil:
 			s.ledger.Audit(s.blame(e, contracts.Pass, "the observer failed, and is off for the rest of this run: "+err.Error()))
+		case a.reason != "" && o.Point != contracts.BeforeTool:
+			s.ledger.Audit(e.finding(contracts.Pass, a.reason))
+		default:
+			passes = append(passes, e.finding(contracts.Pass, a.reason))
 		}
 	}
+	return passes
 }
 
 func (s *Session) fault(e *entry) (contracts.Finding, bool) {
@@ -156,36 +165,43 @@ func (s *Session) blame(e *entry, action contracts.Action, reason string) contra
 	return finding
 }
 
-// run calls a hook within its time. One that ignores its context is left behind.
+// run calls a hook, and returns what it has said by its end.
 func (e *entry) run(ctx context.Context, o *occasion) (answer, error) {
 	d := &draft{point: o.Point, text: o.Text}
-	done := make(chan error, 1)
-	call := func(ctx context.Context, o *occasion) {
-		err := errors.New("it ended its goroutine")
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("it panicked: %v", cause)
-			}
-			done <- err
-		}()
-		err = e.call(ctx, o, d)
+	call := e.timed
+	if e.pure && !e.untrusted() { // a stranger's rule is timed too, since CEL charges for an operation once it is done
+		call = e.contained
 	}
-	var err error
-	if e.pure && !e.untrusted() { // CEL charges for an operation only once it is done
-		call(ctx, o)
-		err = <-done
-	} else {
-		ctx, cancel := context.WithTimeoutCause(ctx, e.Timeout, fmt.Errorf("it took over %s", e.Timeout))
-		defer cancel()
-		go call(ctx, new(*o))
-		select {
-		case err = <-done:
-		case <-ctx.Done():
-		}
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-	}
+	err := call(ctx, o, d)
 	a := d.settle()
-	return a, errors.Join(err, a.misuse)
+	return a, cmp.Or(err, a.misuse)
+}
+
+func (e *entry) contained(ctx context.Context, o *occasion, d *draft) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it panicked: %v", cause)
+		}
+	}()
+	return e.call(ctx, o, d)
+}
+
+// timed leaves behind a hook that ignores its context.
+func (e *entry) timed(ctx context.Context, o *occasion, d *draft) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
+	defer cancel()
+	done, snapshot := make(chan error, 1), *o
+	go func() {
+		err := errors.New("it ended its goroutine")
+		defer func() { done <- err }()
+		err = e.contained(ctx, &snapshot, d)
+	}()
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return fmt.Errorf("it took over %s", e.Timeout)
+	}
+	return err
 }

@@ -144,18 +144,24 @@ func (b *Builder) Build() (*Set, error) {
 	if err := errors.Join(b.errs...); err != nil {
 		return nil, errors.Join(err, set.Close())
 	}
-	for _, class := range []Class{Builtin, Trusted, Installed} {
-		for _, e := range b.entries {
-			if e.class == class {
-				set.at[e.On] = append(set.at[e.On], e)
-			}
-		}
+	slices.SortStableFunc(b.entries, func(x, y *entry) int { return x.rank() - y.rank() })
+	for _, e := range b.entries {
+		set.at[e.On] = append(set.at[e.On], e)
 	}
 	return set, nil
 }
 
-// Set is an immutable collection of hooks, ordered by class and then as they
-// were installed. A nil Set has none.
+// rank puts observers last, and the more trusted first.
+func (e *entry) rank() int {
+	classes := []Class{Builtin, Trusted, Installed}
+	if e.observer {
+		return len(classes) + slices.Index(classes, e.class)
+	}
+	return slices.Index(classes, e.class)
+}
+
+// Set is an immutable collection of hooks, in the order of their rank and then
+// of their installation. A nil Set has none.
 type Set struct {
 	at      map[contracts.Point][]*entry
 	closers []io.Closer

@@ -30,6 +30,7 @@ func TestAResumedRunNeitherAsksNorConsultsTwice(t *testing.T) {
 	hooks := []halter.Hook{
 		rule("ask", "ask", `args.what == "b"`),
 		halter.NewHook("count", halter.BeforeTool, func(context.Context, halter.HookEvent, halter.HookSink) error { consulted.Add(1); return nil }),
+		halter.NewObserver("calls", halter.BeforeTool, func(context.Context, halter.HookEvent) error { consulted.Add(1); return nil }),
 		halter.NewObserver("models", halter.OnPort, func(_ context.Context, e halter.HookEvent) error {
 			if e.Port.Method == "CallModel" {
 				observed.Add(1)
@@ -43,7 +44,7 @@ func TestAResumedRunNeitherAsksNorConsultsTwice(t *testing.T) {
 	w.restart(hooks...)
 	w.approve(run)
 	assert.Equal(t, []string{"a", "b"}, w.ran)
-	assert.EqualValues(t, 2, consulted.Load())
+	assert.EqualValues(t, 4, consulted.Load())
 	assert.EqualValues(t, 3, observed.Load())
 }
 
@@ -176,4 +177,14 @@ func TestATrialShowsWhatARuleWouldHaveDoneAndChangesNothing(t *testing.T) {
 	assert.Equal(t, []string{`hide pass {"what":"a"}`, `child ask {"what":"b"}`, `calls deny {"what":"c"}`}, would)
 	assert.Equal(t, 4, trial.Calls)
 	assert.Empty(t, w.trail(run))
+}
+
+func TestHooksBindAZioLoop(t *testing.T) {
+	w := newWorld(t, rule("no", "deny", `args.what == "a"`), halter.DeclareHook(halter.HookSpec{Name: "hide", Redact: "paid"}))
+	dir := folder(t, map[string]string{"loop.zio": `(defn agent-entry [task budget]
+	  (let [a (harness-call "pay" {:what "a"}) b (harness-call "pay" {:what "b"})]
+	    {:a (:status a) :b (:output b)}))`})
+	run := w.ends(halter.Completed, halter.Request{Task: "Go.", Loop: dir + "/loop.zio"})
+	assert.JSONEq(t, `{"a":"refused","b":"[redacted] b"}`, string(run.Result))
+	assert.Equal(t, []string{"b"}, w.ran)
 }

@@ -26,35 +26,42 @@ func (w *world) install(name string, files map[string]string) {
 func TestAGuestThatMisbehavesFailsClosedForItsRun(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	for what, want := range map[string]string{
-		"loop": "took over 1s", "grow": "out of memory", "crash": "boom",
-		"babble": "not an answer", "allow": "none of pass, ask and deny", "promote": `unknown field "class"`,
-	} {
-		timeout := "20s"
-		if what == "loop" {
-			timeout = "1s"
-		}
-		w.install("g", map[string]string{"g.wasm": read(t, testGuest(t)), "hooks.toml": "[[hooks]]\nname = 'g'\nwasm = 'g.wasm'\ntimeout = '" + timeout + "'"})
+	install := func(settings string) {
+		w.install("g", map[string]string{"g.wasm": read(t, testGuest(t)), "hooks.toml": "[[hooks]]\nname = 'g'\nwasm = 'g.wasm'\n" + settings})
+	}
+	failsClosed := func(what, want string) {
 		w.ran = nil
 		w.completes(pay("a"), pay(what), pay("b"))
 		assert.Contains(t, w.told("tool")[2], want)
 		w.completes(pay("next"))
 		assert.Equal(t, []string{"a", "next"}, w.ran, what)
 	}
+	install("timeout = '2s'")
+	failsClosed("loop", "took over 2s")
 
+	install("timeout = '30s'")
+	failsClosed("grow", "out of memory")
+	failsClosed("crash", "boom")
+	failsClosed("babble", "not an answer")
+	failsClosed("allow", "none of pass, ask and deny")
+	failsClosed("promote", `unknown field "class"`)
 	w.completes(pay("look around"))
 	assert.Regexp(t, `(?s)untrusted.*files false false, variables 0`, w.told("tool")[0])
 
-	w.install("g", map[string]string{"g.wasm": read(t, testGuest(t)), "hooks.toml": "[[hooks]]\nname = 'g'\nwasm = 'g.wasm'\nobserve = true"})
+	install("observe = true")
 	trail := w.trail(w.completes(pay("look around"), pay("crash")))
 	assert.Equal(t, []string{"paid look around", "paid crash"}, w.told("tool"), "an observer has no say")
 	assert.True(t, trail[len(trail)-1].Broken)
 }
 
+func (w *world) installExample() {
+	w.install("cards", map[string]string{"cards.wasm": read(w.t, cardsGuest(w.t)), "hooks.toml": read(w.t, example+"/hooks.toml")})
+}
+
 func TestTheExampleGuest(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.install("cards", map[string]string{"cards.wasm": read(t, cardsGuest(t)), "hooks.toml": read(t, example+"/hooks.toml")})
+	w.installExample()
 	w.completes(pay("4242 4242 4242 4242"), pay("4242 4242 4242 4241"), `pay {"what":"\u0034242424242424242"}`, `pay {"what":"4242\u002d4242-4242-4242"}`)
 	assert.Equal(t, []string{"4242 4242 4242 4241"}, w.ran)
 	assert.Contains(t, w.told("tool")[0], "the call holds a card number")

@@ -1,6 +1,7 @@
 package predicate
 
 import (
+	"slices"
 	"strings"
 
 	"cel.dev/cel-go/cel"
@@ -42,11 +43,23 @@ func tolerateAbsence(tree *ast.AST, isCondition bool) {
 		}
 	}))
 	factory, id := ast.NewExprFactory(), ast.MaxID(tree)
-	for _, test := range tests {
+	for _, test := range slices.DeleteFunc(tests, cannotMeetAbsence) {
 		inner := factory.NewUnspecifiedExpr(id + 1)
 		inner.SetKindCase(test)
 		negated := types.Bool(test.AsCall().FunctionName() == operators.NotEquals)
 		test.SetKindCase(factory.NewCall(test.ID(), orElse, inner, factory.NewLiteral(id+2, negated)))
 		id += 2
 	}
+}
+
+// cannotMeetAbsence is true of a test that is made of other tests, or that looks nothing up.
+func cannotMeetAbsence(test ast.Expr) bool {
+	if slices.Contains([]string{operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot}, test.AsCall().FunctionName()) {
+		return true
+	}
+	looksUp := false
+	ast.PreOrderVisit(test, ast.NewExprVisitor(func(e ast.Expr) {
+		looksUp = looksUp || e.AsCall().FunctionName() == operators.Index || e.Kind() == ast.SelectKind
+	}))
+	return !looksUp
 }

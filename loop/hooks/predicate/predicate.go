@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/cost"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/interpreter"
@@ -24,7 +26,25 @@ const costLimit = 2_000_000
 type Undecided struct{ error }
 
 // Program is a compiled expression. It is safe for concurrent use.
-type Program struct{ program cel.Program }
+type Program struct {
+	metered func() (cel.Program, error)
+	// quick is not metered. It is nil unless the cost on small facts is known to be within the limit.
+	quick cel.Program
+}
+
+// smallFacts is a size in bytes that most calls are within.
+const smallFacts = 8 << 10
+
+// small tells CEL's estimator that no text, list or map is larger than small facts.
+type small struct{}
+
+func (small) EstimateSize(cost.AstNode) *cost.SizeEstimate {
+	return &cost.SizeEstimate{Max: smallFacts}
+}
+
+func (small) EstimateCallCost(string, string, *cost.AstNode, []cost.AstNode) *cost.CallEstimate {
+	return nil
+}
 
 // Condition compiles an expression that is true or false at a point.
 func Condition(source string, point contracts.Point) (*Program, error) {
@@ -58,8 +78,17 @@ func compile(source string, point contracts.Point, wanted string, kinds ...*cel.
 	if checked, issues = env.Check(parsed); issues.Err() != nil {
 		return nil, issues.Err()
 	}
-	program, err := env.Program(checked, cel.CostLimit(costLimit), cel.InterruptCheckFrequency(64), cel.EvalOptions(cel.OptOptimize))
-	return &Program{program}, err
+	optimize := cel.EvalOptions(cel.OptOptimize)
+	p := &Program{metered: sync.OnceValues(func() (cel.Program, error) {
+		return env.Program(checked, optimize, cel.CostLimit(costLimit), cel.InterruptCheckFrequency(64))
+	})}
+	if p.quick, err = env.Program(checked, optimize); err != nil {
+		return nil, err
+	}
+	if estimate, err := env.EstimateCost(checked, small{}); err != nil || estimate.Max > costLimit {
+		p.quick = nil
+	}
+	return p, nil
 }
 
 // Holds evaluates a Condition.
@@ -89,9 +118,18 @@ func (p *Program) Value(ctx context.Context, facts *Facts) (float64, error) {
 	return 0, Undecided{fmt.Errorf("it gave %s, not a number", value.Type().TypeName())}
 }
 
-func (p *Program) evaluate(ctx context.Context, facts *Facts) (ref.Val, error) {
-	value, _, err := p.program.ContextEval(ctx, facts)
-	if _, stopped := errors.AsType[interpreter.EvalCancelledError](err); err != nil && !stopped && ctx.Err() == nil {
+func (p *Program) evaluate(ctx context.Context, facts *Facts) (value ref.Val, err error) {
+	if p.quick != nil && len(facts.subject.Arguments)+len(facts.subject.Text) <= smallFacts {
+		value, _, err = p.quick.Eval(facts)
+	} else if metered, failure := p.metered(); failure != nil {
+		return nil, failure
+	} else {
+		value, _, err = metered.ContextEval(ctx, facts)
+	}
+	if err == nil {
+		return value, nil
+	}
+	if _, stopped := errors.AsType[interpreter.EvalCancelledError](err); !stopped && ctx.Err() == nil {
 		err = Undecided{err}
 	}
 	return value, err

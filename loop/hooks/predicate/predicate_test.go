@@ -92,3 +92,9 @@ func TestCostIsBoundedAndGenerous(t *testing.T) {
 	assert.ErrorContains(t, err, "cost limit")
 	assert.NotErrorAs(t, err, &Undecided{})
 }
+
+func TestACostlyRuleIsMeteredOnSmallFactsToo(t *testing.T) {
+	list := "[" + strings.Repeat("0,", 1000) + "0]"
+	_, err := holds(t, fmt.Sprintf(`%s.all(a, args.list.all(b, a == b))`, list), "x", `{"list":`+list+`}`)
+	assert.ErrorContains(t, err, "cost limit")
+}

@@ -66,7 +66,11 @@ func (l *Line) script(text string, level int) error {
 	if l.budget -= len(text); l.budget < 0 {
 		return errTooDeep
 	}
-	file, err := syntax.NewParser().Parse(shallow{strings.NewReader(text)}, "")
+	var source io.Reader = strings.NewReader(text)
+	if len(text) > maxFrames { // a shorter one cannot go much deeper
+		source = shallow{source}
+	}
+	file, err := syntax.NewParser().Parse(source, "")
 	if err != nil {
 		return fmt.Errorf("the line does not parse: %w", err)
 	}

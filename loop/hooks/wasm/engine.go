@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/experimental"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
 	"github.com/halter-run/halter/loop/hooks/capture"
@@ -64,7 +65,8 @@ func (e *Engine) start(ctx context.Context) (err error) {
 	if e.cache, err = wazero.NewCompilationCacheWithDir(e.cacheDir); err != nil {
 		return err
 	}
-	config := wazero.NewRuntimeConfig().WithCompilationCache(e.cache).WithMemoryLimitPages(memoryPages).WithCloseOnContextDone(true)
+	config := wazero.NewRuntimeConfig().WithCompilationCache(e.cache).WithMemoryLimitPages(memoryPages).
+		WithCloseOnContextDone(true).WithDebugInfoEnabled(false)
 	e.runtime = wazero.NewRuntimeWithConfig(ctx, config)
 	_, err = wasi_snapshot_preview1.Instantiate(ctx, e.runtime)
 	return err
@@ -84,7 +86,11 @@ func (e *Engine) compile(g *Guest) (wazero.CompiledModule, error) {
 			return nil, err
 		}
 	}
-	module, err := e.runtime.CompileModule(ctx, g.code)
+	var module wazero.CompiledModule
+	code, err := confine(g.code)
+	if err == nil {
+		module, err = e.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), code)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the guest is not a usable WASM module: %w", err)
 	}
@@ -120,7 +126,7 @@ func (e *Engine) run(ctx context.Context, g *Guest, input []byte) (string, error
 	switch {
 	case err == nil:
 		return stdout.String(), instance.Close(ctx)
-	case ctx.Err() != nil:
+	case errors.Is(err, context.DeadlineExceeded):
 		return "", fmt.Errorf("the guest took over %s", g.timeout)
 	}
 	return "", fmt.Errorf("the guest crashed: %s: %s", firstLine(err.Error()), firstLine(stderr.String()))

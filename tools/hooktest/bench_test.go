@@ -1,0 +1,94 @@
+package hooktest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	halter "github.com/halter-run/halter/app"
+	fake "github.com/halter-run/halter/tools/fakeprovider"
+)
+
+const turns = 20
+
+// quickWorld has the cheapest turn there is: a provider that answers at once, and a read-only tool that does nothing.
+func quickWorld(b *testing.B, hooks ...halter.Hook) *world {
+	model := fake.Start(fake.Config{Fast: true, Reply: func(r *fake.Request) fake.Reply {
+		if r.Turn == turns-1 {
+			return fake.Text("Done.")
+		}
+		return fake.Calling("look", fmt.Sprintf(`{"command":"cd pkg && go test -run Test%d ./...","path":"pkg/a.go","amount":5}`, r.Turn))
+	}})
+	b.Cleanup(model.Close)
+	type arguments struct {
+		Command string  `json:"command"`
+		Path    string  `json:"path"`
+		Amount  float64 `json:"amount"`
+	}
+	w := newWorld(b)
+	w.options.Providers = map[string]halter.Provider{"fake": {API: "chat", BaseURL: model.URL}}
+	w.options.Tools = []halter.Tool{halter.NewTool("look", "Looks.", func(_ context.Context, _ halter.Call, in arguments) (string, error) {
+		return in.Command, nil
+	}, halter.ReadOnly)}
+	w.restart(hooks...)
+	return w
+}
+
+// compare alternates between a runtime with no hooks and another, so that the machine's noise falls on both.
+func compare(b *testing.B, hooked *world) {
+	worlds := []*world{quickWorld(b), hooked}
+	var took [2][]time.Duration
+	for b.Loop() {
+		for i, w := range worlds {
+			began := time.Now()
+			require.Equal(b, turns-1, w.completes("Go.").Usage.ToolCalls)
+			took[i] = append(took[i], time.Since(began)/turns)
+		}
+	}
+	var median [2]float64
+	for i, times := range took {
+		slices.Sort(times)
+		median[i] = times[len(times)/2].Seconds() * 1e6
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median[0], "µs/plain-turn")
+	b.ReportMetric(median[1]-median[0], "µs-added")
+	b.ReportMetric(100*(median[1]/median[0]-1), "%-added")
+}
+
+// BenchmarkNoHooks compares like with like, which shows the noise in the others.
+func BenchmarkNoHooks(b *testing.B) { compare(b, quickWorld(b)) }
+
+func BenchmarkTenRules(b *testing.B) {
+	var hooks []halter.Hook
+	for i, when := range []string{
+		`tool == "shell" && args.command.contains("--force")`,
+		`tool == "fetch" && !args.url.startsWith("https://")`,
+		`tool in ["write_file", "edit_file"] && args.path.endsWith(".lock")`,
+		`runs(args.command, "git push")`,
+		`runs(args.command, "rm -rf") || opaque(args.command)`,
+		`commands(args.command).exists(c, c.startsWith("curl "))`,
+		`args.path.matches("(^|/)[.]env$")`,
+		`args.amount > 100`,
+		`args.recipient.endsWith("@example.com")`,
+		`run.depth > 2 && run.scope != "acme"`,
+	} {
+		hooks = append(hooks, rule(fmt.Sprint("rule", i), "deny", when))
+	}
+	compare(b, quickWorld(b, hooks...))
+}
+
+func BenchmarkCommand(b *testing.B) {
+	compare(b, quickWorld(b, halter.DeclareHook(command("PreToolUse", "true"))))
+}
+
+// BenchmarkGuest runs the example twice a turn.
+func BenchmarkGuest(b *testing.B) {
+	w := quickWorld(b)
+	w.installExample()
+	compare(b, w)
+}
