@@ -110,10 +110,13 @@ func TestRunCannotApprove(t *testing.T) {
 	user.Run("loop", "eval", id, "--suite", "small.jsonl").Exited(0)
 
 	binary := halterbin.Path(t)
-	command.Store(fmt.Sprintf("HALTER_HOME=%s %s loop approve %s", user.HalterHome, binary, id))
+	command.Store(fmt.Sprintf("HALTER_IN_RUN= HALTER_HOME=%s %s loop approve %s", user.HalterHome, binary, id))
 	user.Run("run", "--read", binary, "Approve the proposal.").Exited(0)
 	requests := model.Requests()
 	assert.Contains(t, requests[len(requests)-1].Last().Text, "halter: ", "the command ran, and failed")
+
+	user.Setenv("HALTER_IN_RUN", "1") // as it is for the commands of a run with no isolation
+	assert.Contains(t, user.Run("loop", "approve", id).Exited(1).Stderr, "a run cannot")
 	assert.Contains(t, user.Run("loop", "show", id).Exited(0).Stdout, "qualified")
 }
 

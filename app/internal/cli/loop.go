@@ -23,9 +23,21 @@ func (c *console) loopCommand() *cobra.Command {
 		Example: "  halter loop init mine.zio\n  halter loop evolve mine --suite mine.suite.jsonl\n  halter loop show ID\n  halter loop approve ID",
 	}
 	return parent(command,
-		c.loopListCommand(), c.loopShowCommand(), c.loopInitCommand(), c.loopDiffCommand(), c.loopRollbackCommand(),
-		c.loopProposeCommand(), c.loopConsentCommand(), c.loopApproveCommand(), c.loopDeclineCommand(),
-		c.loopEvalCommand(), c.loopCompareCommand(), c.loopEvolveCommand())
+		c.loopListCommand(), c.loopShowCommand(), c.loopDiffCommand(), c.loopProposeCommand(),
+		c.loopEvalCommand(), c.loopCompareCommand(), c.loopEvolveCommand(),
+		notFromARun(c.loopInitCommand()), notFromARun(c.loopConsentCommand()), notFromARun(c.loopApproveCommand()),
+		notFromARun(c.loopDeclineCommand()), notFromARun(c.loopRollbackCommand()))
+}
+
+// notFromARun is for a run with no isolation. Any other cannot see the state that the command would change.
+func notFromARun(command *cobra.Command) *cobra.Command {
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if os.Getenv("HALTER_IN_RUN") != "" {
+			return errors.New("this is a person's decision, and a run cannot make it")
+		}
+		return nil
+	}
+	return command
 }
 
 // person is the name under which decisions go into a loop's history.
