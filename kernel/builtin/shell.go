@@ -39,7 +39,9 @@ func Shell(box *sandbox.Sandbox) tool.Tool {
 		}
 		return describeExit(result, box.Losses(in.Command, time.Since(began))), nil
 	})
-	shell.Asks = box.Isolation() == sandbox.None
+	if shell.Asks = box.Isolation() == sandbox.None; shell.Asks {
+		shell.Description += " Name the workspace's files by relative paths: an absolute one would bypass the stage."
+	}
 	return shell
 }
 

@@ -8,19 +8,19 @@ type thread func(work func())
 // confinedThread starts a thread that is confined like the commands' own, but
 // in a Landlock domain beside theirs. No process can inspect one in another domain.
 func confinedThread(spec Spec) (thread, error) {
-	jobs, done := make(chan func()), make(chan error)
+	confined, jobs, done := make(chan error), make(chan func()), make(chan struct{})
 	go func() {
 		runtime.LockOSThread()
-		done <- confineThread(spec)
+		confined <- confineThread(spec)
 		for work := range jobs {
 			work()
-			done <- nil
+			done <- struct{}{}
 		}
 	}()
 	return func(work func()) {
 		jobs <- work
 		<-done
-	}, <-done
+	}, <-confined
 }
 
 // unconfined does work on a thread that can signal the processes of every domain.

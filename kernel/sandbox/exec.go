@@ -97,7 +97,7 @@ func (r *running) exec(ctx context.Context, command Command, limits Limits) (res
 		result.TimedOut, err = true, nil
 	}
 	result.Output, result.Stderr = output(), errorOutput()
-	result.Hint = r.hint(result)
+	result.Hint = r.hint(command.Script, result)
 	return result, err
 }
 

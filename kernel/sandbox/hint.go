@@ -5,8 +5,11 @@ import (
 	"strings"
 )
 
-// hint explains a failure that the same command would not have had outside the sandbox.
-func (r *running) hint(result Result) string {
+// hint explains what would have gone differently outside the sandbox.
+func (r *running) hint(script string, result Result) string {
+	if r.workspace != "" && r.dir != r.workspace && strings.Contains(strings.ReplaceAll(script, r.dir, ""), r.workspace) {
+		return "Here commands start in a copy of the workspace, and " + r.workspace + " is not that copy. Use relative paths."
+	}
 	if result.ExitCode == 0 {
 		return ""
 	}

@@ -17,11 +17,7 @@ import (
 // running is a live jail and what its commands get.
 type running struct {
 	*jail.Jail
-	tier    Isolation
-	env     []string
-	overlay bool
-	// repository is nil unless the workspace's git folder lies outside it.
-	repository *repositoryWatch
+	*view
 }
 
 // start puts a jail on the stage.
@@ -78,7 +74,7 @@ func launch(ctx context.Context, tier Isolation, spec jail.Spec, limits Limits, 
 	if err != nil {
 		return nil, err
 	}
-	return &running{Jail: j, tier: tier, env: v.env, overlay: v.overlay, repository: v.repository}, nil
+	return &running{Jail: j, view: v}, nil
 }
 
 // stageToUse returns the stage, rid of what an applied or discarded one left beside it.

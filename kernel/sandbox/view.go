@@ -23,8 +23,9 @@ type view struct {
 	// private lists folders that no toolchain may be shown from.
 	private []string
 
-	mounts     []jail.Mount
-	env        []string
+	mounts []jail.Mount
+	env    []string
+	// repository is nil unless the workspace's git folder lies outside it.
 	repository *repositoryWatch
 }
 
