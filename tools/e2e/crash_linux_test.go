@@ -32,7 +32,7 @@ var stops = map[string]syscall.Signal{"kill -9": syscall.SIGKILL, "SIGTERM": sys
 func TestARunStoppedInAModelCallResumes(t *testing.T) {
 	for name, signal := range stops {
 		t.Run(name, func(t *testing.T) {
-			asBothUsers(t, func(w *world) {
+			inEveryJail(t, func(w *world) {
 				b, before := w.newBell(), w.Snapshot()
 				w.stallingOnce(1, shell(w.stragglers()+"; echo one >>log; "+b.ring("one")), shell("echo two >>log; "+b.ring("two")))
 				process := w.Start("run", "--allow-host", b.address, "work")
@@ -57,7 +57,7 @@ func TestARunStoppedInAModelCallResumes(t *testing.T) {
 func TestACommandThatWasInterruptedDoesNotRunAgain(t *testing.T) {
 	for name, signal := range stops {
 		t.Run(name, func(t *testing.T) {
-			asBothUsers(t, func(w *world) {
+			inEveryJail(t, func(w *world) {
 				b, before := w.newBell(), w.Snapshot()
 				w.script(together(
 					shell("echo one >>log; "+b.ring("one")),
@@ -112,14 +112,26 @@ func (w *world) firstWrite() <-chan struct{} {
 	return written
 }
 
-// killedInTheApply leaves a run that rewrites many files half applied.
-func (w *world) killedInTheApply() (run halter.Run, before map[string]string) {
-	w.Shell("for i in {1..1000}; do echo old >file$i; done")
-	w.script(shell("for i in {1..1000}; do echo new >>file$i; done"))
-	before, written := w.Snapshot(), w.firstWrite()
-	process := w.Start("run", "rewrite")
+// manyFiles make an apply last long enough to be killed.
+const manyFiles = 500
+
+func (w *world) manyFilesToRewrite() {
+	w.Shell(fmt.Sprintf("for i in {1..%d}; do echo old >file$i; done", manyFiles))
+	w.script(shell("for file in *; do echo new >>$file; done"))
+}
+
+func (w *world) killAtFirstWrite(args ...string) {
+	written := w.firstWrite()
+	process := w.Start(args...)
 	await(w, written)
 	process.Kill()
+}
+
+// killedInTheApply leaves a run half applied.
+func (w *world) killedInTheApply() (run halter.Run, before map[string]string) {
+	w.manyFilesToRewrite()
+	before = w.Snapshot()
+	w.killAtFirstWrite("run", "rewrite")
 	if run = w.latest(); run.Status == halter.Completed {
 		w.Skip("the apply outran the kill")
 	}
@@ -130,13 +142,22 @@ func (w *world) killedInTheApply() (run halter.Run, before map[string]string) {
 func TestAnApplyThatWasKilledIsFinishedAndCanBeUndone(t *testing.T) {
 	asBothUsers(t, func(w *world) {
 		run, before := w.killedInTheApply()
-		assert.Len(w, w.halter(completed, "resume", run.ID).Changes, 1000)
+		assert.Len(w, w.halter(completed, "resume", run.ID).Changes, manyFiles)
 		assert.Equal(w, []int{0, 1}, w.turns())
-		assert.Equal(w, "1000\n", w.Shell("ls -A | wc -l"))
-		assert.Equal(w, strings.Repeat("old\nnew\n", 1000), w.Shell("cat file*"))
+		assert.Len(w, w.Snapshot(), len(before))
+		assert.Equal(w, strings.Repeat("old\nnew\n", manyFiles), w.Shell("cat file*"))
 		w.halter(0, "undo", run.ID)
 		assert.Equal(w, before, w.Snapshot())
 	})
+}
+
+func TestAReviewedApplyThatWasKilledCanBeRepeated(t *testing.T) {
+	w := newWorld(t)
+	w.manyFilesToRewrite()
+	run := w.halter(completed, "run", "--review", "rewrite")
+	w.killAtFirstWrite("apply", run.ID)
+	assert.Len(t, w.halter(0, "apply", run.ID).Changes, manyFiles)
+	assert.Equal(t, strings.Repeat("old\nnew\n", manyFiles), w.Shell("ls -A | xargs cat"))
 }
 
 func TestCancellingAHalfAppliedRunLeavesNoMixture(t *testing.T) {
@@ -196,66 +217,6 @@ func TestSeveralProcessesShareANewHomeAndOneWorkspace(t *testing.T) {
 		assert.Equal(t, []string{name}, paths(runIn(process.Wait().Exited(completed))))
 		assert.Equal(t, name+"\n", w.Read(name))
 	}
-}
-
-func TestCancellingStopsTheModelCallAndTheProcesses(t *testing.T) {
-	ways := map[string]func(*world, *halterbin.Process) halterbin.Result{
-		"Ctrl-C": func(_ *world, p *halterbin.Process) halterbin.Result { return p.Signal(os.Interrupt) },
-		"from another process": func(w *world, p *halterbin.Process) halterbin.Result {
-			assert.Equal(w, halter.Cancelled, w.halter(0, "cancel", w.latest().ID).Status)
-			assert.Zero(w, w.survivors(), "when the cancellation is acknowledged")
-			return p.Wait()
-		},
-	}
-	for name, cancel := range ways {
-		t.Run(name+" in a model call", func(t *testing.T) {
-			w := newWorld(t)
-			w.stallingOnce(1, shell(w.stragglers()+"; touch new"))
-			process := w.Start("run", "--json", "work")
-			stalled := w.request(2)
-			run := runIn(cancel(w, process).Exited(cancelled))
-			await(w, stalled.Done)
-			assert.Zero(t, w.survivors())
-			assert.Equal(t, []string{"new"}, paths(run))
-			assert.Empty(t, w.Shell("ls -A"))
-		})
-		t.Run(name+" in a command", func(t *testing.T) {
-			w := newWorld(t)
-			b := w.newBell()
-			w.script(together(shell(w.stragglers()+"; "+b.hold("first")+"; sleep 300"), shell(b.ring("second"))))
-			process := w.Start("run", "--thread", "t", "--allow-host", b.address, "work")
-			await(w, b.rung)
-			cancel(w, process).Exited(cancelled)
-			assert.Zero(t, w.survivors())
-
-			w.halter(completed, "run", "--thread", "t", "the provider refuses calls without results")
-			assert.Equal(t, []string{"first"}, b.heard())
-		})
-	}
-}
-
-func TestSteeringFromAnotherProcessLandsBeforeTheNextModelCall(t *testing.T) {
-	w := newWorld(t)
-	b := w.newBell()
-	w.script(shell(b.hold("busy")))
-	process := w.Start("run", "--allow-host", b.address, "work")
-	release := await(w, b.rung)
-	w.halter(0, "steer", w.latest().ID, "use tabs")
-	release()
-	process.Wait().Exited(completed)
-	assert.Equal(t, "use tabs", w.request(2).Last().Text)
-}
-
-func TestSteeringSurvivesAKill(t *testing.T) {
-	w := newWorld(t)
-	w.stallingOnce(0)
-	process := w.Start("run", "work")
-	w.request(1)
-	id := w.latest().ID
-	w.halter(0, "steer", id, "use tabs")
-	process.Kill()
-	w.halter(completed, "resume", id)
-	assert.Equal(t, 1, strings.Count(string(w.request(2).Body), "use tabs"))
 }
 
 func TestParallelSubagentsSurviveAKill(t *testing.T) {

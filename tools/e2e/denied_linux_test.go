@@ -54,6 +54,27 @@ func TestWithoutNamespacesCommandsAreRefusedWithTheFix(t *testing.T) {
 	assert.Empty(t, runIn(result).Isolation)
 }
 
+func TestWithoutNamespacesRootsCheckFailsWithTheFix(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("anybody else gets Landlock")
+	}
+	w := newWorld(t)
+	w.needsTier("landlock")
+	w.denyNamespaces()
+	w.script()
+	assert.Contains(t, w.halter(failed, "run", "--check", "true", "work").Error.Message, "--isolation landlock")
+	assert.Equal(t, "landlock", w.halter(completed, "run", "--check", "true", "--isolation", "landlock", "work").Isolation)
+}
+
+func TestACommandThatNamesTheWorkspaceUnderLandlockIsToldWhyItFails(t *testing.T) {
+	w := newWorld(t)
+	w.needsTier("landlock")
+	w.script(shell("cd "+w.Workspace+" && touch new"), shell("pwd"))
+	assert.Empty(t, w.halter(completed, "run", "--isolation", "landlock", "work").Changes)
+	assert.Contains(t, w.results()[0], "Use relative paths")
+	assert.Empty(t, w.Shell("ls -A"))
+}
+
 func TestDoctorNamesTheFixWhereNamespacesAreDenied(t *testing.T) {
 	w := worldOf(t, halterbin.NewOrdinary)
 	w.denyNamespaces()

@@ -54,7 +54,7 @@ func TestAToolchainUnderHomeRunsAndKeepsItsCache(t *testing.T) {
 }
 
 func TestARunThatChangesNothingLeavesNoTrace(t *testing.T) {
-	asBothUsers(t, func(w *world) {
+	inEveryJail(t, func(w *world) {
 		w.initRepository(".")
 		w.Write(".env", "A=1")
 		before := w.Snapshot()
@@ -93,7 +93,7 @@ func TestAnEditKeepsEveryOtherByte(t *testing.T) {
 }
 
 func TestEnvFilesAndKeysNeverReachTheModel(t *testing.T) {
-	asBothUsers(t, func(w *world) {
+	inEveryJail(t, func(w *world) {
 		w.Write(".env", "TOKEN=planted-in-env")
 		w.Write("deep/.env.local", "TOKEN=planted-in-env")
 		w.Write("notes", "TOKEN="+apiKey)

@@ -14,7 +14,7 @@ const (
 )
 
 func TestReviewedChangesAreAppliedAndUndoneExactly(t *testing.T) {
-	asBothUsers(t, func(w *world) {
+	inEveryJail(t, func(w *world) {
 		w.Shell(project + "; cp -a . ../original; " + everyChange)
 		after := w.Snapshot()
 		w.Shell("rm -r ./*; cp -a ../original/. .")
@@ -36,7 +36,7 @@ func TestReviewedChangesAreAppliedAndUndoneExactly(t *testing.T) {
 }
 
 func TestDiscardedChangesAreGoneForGood(t *testing.T) {
-	asBothUsers(t, func(w *world) {
+	inEveryJail(t, func(w *world) {
 		w.script(shell("touch new"), done, shell("ls"))
 		run := w.halter(completed, "run", "--thread", "t", "--review", "add a file")
 		assert.Equal(w, "discarded", w.halter(0, "discard", run.ID).Stage)
@@ -87,7 +87,7 @@ func TestUndoSparesTheIndexAndRefusesAFileThatHasChanged(t *testing.T) {
 }
 
 func TestACommitArrivesWithoutHooksOrConfiguration(t *testing.T) {
-	asBothUsers(t, func(w *world) {
+	inEveryJail(t, func(w *world) {
 		w.initRepository(".")
 		w.script(shell("echo two >>src/file; git commit -qam second"), shell("git config alias.planted status; echo true >.git/hooks/pre-push; touch .env"),
 			call("write_file", "path", ".git/hooks/pre-commit", "content", "true"))
@@ -101,14 +101,16 @@ func TestACommitArrivesWithoutHooksOrConfiguration(t *testing.T) {
 	})
 }
 
-func TestTheModelIsToldOfACommitThatCannotArrive(t *testing.T) {
+func TestTheModelAndTheUserAreToldOfACommitThatCannotArrive(t *testing.T) {
 	for name, enter := range map[string]string{"worktree": "git worktree add -q ../linked; cd ../linked/", "subfolder": "cd src"} {
 		t.Run(name, func(t *testing.T) {
-			asBothUsers(t, func(w *world) {
+			inEveryJail(t, func(w *world) {
 				w.initRepository(".")
 				w.Workspace = w.Shell(enter + `; printf %s "$PWD"`)
 				w.script(shell("touch new; git status --short; git log --format=%s"), shell("git add new; git commit -qm second"))
-				assert.Equal(w, []string{"new"}, paths(w.halter(completed, "run", "commit")))
+				result := w.User.Run("run", "--json", "commit").Exited(completed)
+				assert.Equal(w, []string{"new"}, paths(runIn(result)))
+				assert.Regexp(w, "not kept: .*commits", result.Stderr)
 				assert.Equal(w, "?? new\nfirst\n", w.results()[0])
 				assert.Contains(w, w.results()[1], "Only changes to files reach the user, uncommitted")
 				assert.Equal(w, "?? new\nfirst\n", w.Shell("git status --short; git log --format=%s"))

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	halter "github.com/halter-run/halter/app"
+	"github.com/halter-run/halter/kernel/sandbox"
 	"github.com/halter-run/halter/tools/fakeprovider"
 	"github.com/halter-run/halter/tools/halterbin"
 )
@@ -51,9 +52,30 @@ func newWorld(t *testing.T) *world { return worldOf(t, halterbin.New) }
 
 func worldOf(t *testing.T, newUser func(testing.TB) *halterbin.User) *world {
 	t.Parallel()
+	if err := probeNamespaces(); err != nil {
+		t.Skip(err)
+	}
 	w := &world{T: t, User: newUser(t)}
 	w.User.Setenv("OPENAI_API_KEY", apiKey)
 	return w
+}
+
+var probeNamespaces = sync.OnceValue(func() error {
+	if _, err := sandbox.Probe(context.Background(), sandbox.Namespaces); err != nil && strings.Contains(err.Error(), "not available here") {
+		return err
+	}
+	return nil // any other trouble is for the tests to show
+})
+
+// inEveryJail is asBothUsers, and once more for a user who gets the Landlock tier.
+func inEveryJail(t *testing.T, test func(*world)) {
+	asBothUsers(t, test)
+	t.Run("landlock", func(t *testing.T) {
+		w := worldOf(t, halterbin.NewOrdinary)
+		w.needsTier("landlock")
+		w.Configure("[sandbox]\nisolation = 'landlock'\n")
+		test(w)
+	})
 }
 
 // asBothUsers runs a test as root, if that is who started it, and as an ordinary user.

@@ -6,7 +6,9 @@
 package halterbin
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,8 +51,20 @@ var build = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("building halter: %w\n%s", err, output)
 	}
-	return path, nil
+	return path, noteSources()
 })
+
+// noteSources lists the product's folders, so that go test does not serve a cached result after
+// one has changed. It heeds only paths that start in the test's own module, hence the uncleaned one.
+func noteSources() error {
+	app, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/halter-run/halter/app").Output()
+	here, errHere := os.Getwd()
+	root, errRoot := filepath.Rel(here, filepath.Dir(string(app)))
+	for _, dir := range []string{"app", "contracts", "kernel", "loop"} {
+		err = errors.Join(err, fs.WalkDir(os.DirFS(here+"/"+root), dir, func(string, fs.DirEntry, error) error { return nil }))
+	}
+	return errors.Join(err, errHere, errRoot)
+}
 
 // openTempDir makes a folder that other users can enter, and returns its real path.
 func openTempDir() (string, error) {
