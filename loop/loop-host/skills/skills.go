@@ -72,7 +72,7 @@ func read(files fs.FS, file string) (Skill, error) {
 		Tools                    nameList
 	}
 	if err := yaml.Unmarshal([]byte(parts[1]), &front); err != nil {
-		return Skill{}, errors.New(strings.Join(strings.Fields(err.Error()), " "))
+		return Skill{}, fmt.Errorf(`%s (quote any value that holds ": ")`, strings.Join(strings.Fields(err.Error()), " "))
 	}
 	if strings.TrimSpace(front.Description) == "" {
 		return Skill{}, errors.New("its front matter needs a description")
