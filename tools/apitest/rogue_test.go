@@ -21,7 +21,7 @@ type ownLoop struct {
 	drive   func(contracts.Host) exit
 }
 
-func (l ownLoop) Describe() string  { return l.version }
+func (l ownLoop) Describe() string            { return l.version }
 func (l ownLoop) Drive(h contracts.Host) exit { return l.drive(h) }
 
 func looping(version string, drive func(contracts.Host) exit) option {
