@@ -38,6 +38,14 @@ func TestEveryKindOfRunReplaysAsRecorded(t *testing.T) {
 	}
 }
 
+func TestALoopThatTheKernelStoppedMayAskForMore(t *testing.T) {
+	w := newWorld(t, twoPayments)
+	asking := w.program("(harness-complete task nil) (harness-complete task nil)")
+	run := w.run(halter.Failed, halter.Request{Loop: asking, Limits: halter.Limits{MaxTurns: 1}})
+	assert.Equal(t, contracts.MaxTurns, run.Error.Kind)
+	assert.Len(t, w.agrees(run), 5)
+}
+
 func TestACancelledRunAndItsChildReplay(t *testing.T) {
 	w := newWorld(t, delegating("refund"))
 	run := w.reaches(halter.Cancelled)(w.Cancel(t.Context(), w.run(halter.Waiting, withSubagents).ID))
@@ -82,6 +90,7 @@ func TestAnotherLoopDiffersAtItsFirstOtherStep(t *testing.T) {
 		"going on":              {rent + giveUp, rent + gas, halter.Failed, 3, "gave up"},
 		"completing instead":    {rent + giveUp, rent + "1", halter.Failed, 3, "gave up"},
 		"another failure":       {rent + giveUp, rent + `{:status "exhausted"}`, halter.Failed, 3, "failed with"},
+		"an end before a gate":  {refund, giveUp, halter.Waiting, 1, "ends"},
 		"only another spelling": {rent + "2", rent + "(+ 1 1)", halter.Completed, 0, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

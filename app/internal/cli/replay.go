@@ -72,7 +72,7 @@ func stepRows(replay halter.Replay) [][]string {
 	rows, sourced := [][]string{{"STEP", "PORT", "SOURCE", "WHAT HAPPENED"}}, false
 	tools := map[string]string{}
 	for _, step := range replay.Steps {
-		row := []string{strconv.Itoa(step.Number), step.Port, step.Source, ""}
+		row := []string{strconv.Itoa(step.Number), step.Port, step.Source, "-"}
 		sourced = sourced || step.Source != ""
 		happened := describeStep(step, tools)
 		if len(happened) == 0 {
