@@ -21,7 +21,7 @@ const (
 	EventReply       EventKind = "reply"        // Text, Calls, Usage; only Usage if the call failed or wrote a summary
 	EventCallOpened  EventKind = "call_opened"  // Calls: one that the loop made up itself
 	EventCallStarted EventKind = "call_started" // Call; Text is the grant or approval that it needed, if any
-	EventCallEnded   EventKind = "call_ended"   // Call, Status, Text
+	EventCallEnded   EventKind = "call_ended"   // Call, Tool, Status, Text
 	EventGate        EventKind = "gate"         // Gate
 	EventFindings    EventKind = "findings"     // Findings; Status is the hooks' point, and Call is set at a tool's
 	EventCompacted   EventKind = "compacted"    // Text
@@ -53,6 +53,7 @@ type Event struct {
 	Model  string     `json:"model,omitempty"`
 	Calls  []ToolCall `json:"calls,omitempty"`
 	Call   string     `json:"call,omitempty"` // the ID of one of the Calls of an earlier event
+	Tool   string     `json:"tool,omitempty"`
 	Status string     `json:"status,omitempty"`
 	Usage  *Usage     `json:"usage,omitempty"`
 	Gate   *Gate      `json:"gate,omitempty"`
@@ -139,7 +140,7 @@ func eventView(run contracts.RunID, space string, e *event.Event) Event {
 	case e.CallBegan != nil:
 		v.Kind, v.Call, v.Text = EventCallStarted, string(e.CallBegan.Call), e.CallBegan.Why
 	case e.CallEnded != nil:
-		v.Kind, v.Call, v.Status = EventCallEnded, string(e.CallEnded.Call), string(e.CallEnded.Status)
+		v.Kind, v.Call, v.Tool, v.Status = EventCallEnded, string(e.CallEnded.Call), e.Message.Tool, string(e.CallEnded.Status)
 	case e.Gated != nil:
 		v.Kind, v.Call, v.Gate = EventGate, string(e.Gated.Call), new(gateView(run, e.Gated))
 	case e.Screened != nil:

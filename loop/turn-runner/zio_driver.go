@@ -56,6 +56,7 @@ func (d zioDriver) Drive(host contracts.Host) contracts.Exit {
 	if err != nil {
 		return contracts.ExitFor(err)
 	}
+	host.ReportProgress(contracts.Progress{Source: d.program.Entry}) // the exit is no form's doing
 	return h.exit(result)
 }
 
