@@ -4,18 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/halter-run/halter/kernel/authority"
-	"github.com/halter-run/halter/kernel/egress"
-	"github.com/halter-run/halter/kernel/grant"
 	"github.com/halter-run/halter/kernel/sandbox"
-	"github.com/halter-run/halter/kernel/stage"
-	"github.com/halter-run/halter/kernel/tool"
+	"github.com/halter-run/halter/kernel/turn"
 )
 
 // Check is the outcome of trying one thing that runs depend on.
@@ -55,7 +49,10 @@ func (rt *Runtime) Doctor(ctx context.Context, dir string) []Check {
 		tier, err := sandbox.Probe(ctx, rt.options.Sandbox.Isolation)
 		return fmt.Sprintf("ran a command, with isolation %s", tier), err
 	})
-	try("workspace", func() (string, error) { return sandbox.CheckWorkspace(dir) })
+	try("workspace", func() (string, error) {
+		resolved, _ := sandbox.CheckWorkspace(dir)
+		return resolved, rt.kernel.Rehearse(dir, func(*turn.Tree) error { return nil })
+	})
 	if m, err := rt.models(Request{}); err != nil {
 		try("model", func() (string, error) { return "", err })
 	} else {
@@ -87,37 +84,12 @@ func (rt *Runtime) tryModel(ctx context.Context, name string) error {
 	return rt.hosts.Probe(ctx, name)
 }
 
-// tryServer gives a server a stage of its own, and throws that away.
 func (rt *Runtime) tryServer(ctx context.Context, server MCPServer, dir string) (tools int, err error) {
-	secrets, err := rt.kernel.Vault.All()
-	if err != nil {
-		return 0, err
-	}
-	scratch, err := os.MkdirTemp(rt.options.StateDir, "doctor-")
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = stage.RemoveAll(scratch) }()
-
-	o, grants := &rt.options, authority.New(rt.store, rt.options.Grants, "", nil)
-	config := sandbox.Config{
-		StageDir: filepath.Join(scratch, "stage"), CacheDir: filepath.Join(o.CacheDir, "workspaces", "doctor"),
-		State:     nonEmpty(o.StateDir, o.CacheDir, o.Home, o.ConfigDir),
-		Isolation: o.Sandbox.Isolation, Limits: o.Sandbox.Limits, Environ: o.Environ, Read: o.Sandbox.Read, Hide: o.Sandbox.Hide,
-		Forward: egress.Loopback(o.Grants, time.Now()),
-		Proxy: egress.Proxy(egress.Policy{Secrets: secrets, Decide: func(host string) Decision {
-			return grants.Use(grant.Request{Tool: grant.Proxy, Target: tool.Target{Host: host}, Asks: true})
-		}}),
-	}
-	for _, name := range o.Sandbox.Env {
-		config.Env = append(config.Env, name+"="+o.getenv(name))
-	}
-	if config.Workspace, err = sandbox.CheckWorkspace(dir); err != nil {
-		return 0, err
-	}
-	box := sandbox.New(config)
-	defer box.Close()
-	client := rt.hosts.Toolbox.Client(server, box, secrets)
-	defer client.Close()
-	return client.Check(ctx)
+	err = rt.kernel.Rehearse(dir, func(tree *turn.Tree) (err error) {
+		client := rt.hosts.Toolbox.Client(server, tree.Sandbox, tree.Secrets)
+		defer client.Close()
+		tools, err = client.Check(ctx)
+		return err
+	})
+	return tools, err
 }

@@ -158,10 +158,7 @@ type ListOptions struct {
 
 // List returns runs, newest first, without their children.
 func (rt *Runtime) List(options ListOptions) ([]Run, error) {
-	if options.Before != "" {
-		return rt.views(rt.store.RootsBefore(contracts.RunID(options.Before), options.Scope, options.Limit))
-	}
-	return rt.views(rt.store.Roots(options.Scope, options.Limit))
+	return rt.views(rt.store.Roots(options.Scope, contracts.RunID(options.Before), options.Limit))
 }
 
 // Children returns a run's subagents, oldest first.

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"time"
@@ -73,16 +74,21 @@ func findRun(s *statements, id contracts.RunID) (Run, error) {
 // Run returns one run.
 func (s *Store) Run(id contracts.RunID) (Run, error) { return findRun(s.reads, id) }
 
-// Roots returns the newest runs that have no parent: of one scope unless scope
-// is nil, and all of them if limit is 0.
-func (s *Store) Roots(scope *string, limit int) ([]Run, error) {
-	if limit == 0 {
-		limit = math.MaxInt32
+// Roots returns the newest runs that have no parent: of one scope or, if scope
+// is nil, of all but the trials'; older than before, unless that is empty; and
+// all of them if limit is 0.
+func (s *Store) Roots(scope *string, before contracts.RunID, limit int) ([]Run, error) {
+	number := int64(math.MaxInt64)
+	if before != "" {
+		if err := s.reads.row(`SELECT number FROM runs WHERE id = $1`, before).Scan(&number); err != nil {
+			return nil, missing(err, "run", string(before))
+		}
 	}
-	if scope == nil {
-		return queryRuns(s.reads, `r.parent = '' AND r.scope <> $2`, `DESC LIMIT $1`, limit, TrialScope)
+	inScope, named := `r.scope <> $3`, TrialScope
+	if scope != nil {
+		inScope, named = `r.scope = $3`, *scope
 	}
-	return queryRuns(s.reads, `r.parent = '' AND r.scope = $2`, `DESC LIMIT $1`, limit, *scope)
+	return queryRuns(s.reads, `r.parent = '' AND r.number < $2 AND `+inScope, `DESC LIMIT $1`, cmp.Or(limit, math.MaxInt32), number, named)
 }
 
 // Unfinished returns the roots that are queued or running, oldest first.

@@ -3,6 +3,7 @@ package turn
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/halter-run/halter/kernel/journal"
 	"github.com/halter-run/halter/kernel/sandbox"
 	"github.com/halter-run/halter/kernel/secret"
+	"github.com/halter-run/halter/kernel/stage"
 )
 
 // Tree is what a root run shares with all its descendants.
@@ -34,23 +36,36 @@ type Tree struct {
 	meter     meter
 }
 
+// plant returns a root's tree, with what the tree has used so far on its meter.
 func (k *Kernel) plant(root *Run) (*Tree, error) {
 	row, err := k.store.Run(root.ID)
 	if err != nil {
 		return nil, err
 	}
-	t := &Tree{
-		Authority: authority.New(k.store, k.config.Grants, root.ID, root.Spec.Grants),
-		Mutating:  make(chan struct{}, 1),
-		root:      root.ID,
-	}
+	t, err := k.newTree(root.ID, root.Spec)
 	t.meter.limits, t.meter.turns, t.meter.spent = root.limits, row.Usage.ModelCalls, row.Usage.Amount()
-	if t.Secrets, t.redactor, err = k.secrets(); err != nil || root.Spec.Workspace == nil {
+	return t, err
+}
+
+// Rehearse lends use the tree that a run in dir would have, and then throws its stage away.
+func (k *Kernel) Rehearse(dir string, use func(*Tree) error) error {
+	spec := event.Spec{Thread: contracts.ThreadID(event.NewID()), Workspace: &event.Workspace{Dir: dir}}
+	if err := k.checkSpec(&spec); err != nil {
+		return err
+	}
+	t, err := k.newTree("", spec)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(t), t.Sandbox.Close(), stage.RemoveAll(k.stageDir(spec.Thread)))
+}
+
+func (k *Kernel) newTree(root contracts.RunID, spec event.Spec) (t *Tree, err error) {
+	t = &Tree{Authority: authority.New(k.store, k.config.Grants, root, spec.Grants), Mutating: make(chan struct{}, 1), root: root}
+	if t.Secrets, t.redactor, err = k.secrets(); err != nil || spec.Workspace == nil {
 		return t, err
 	}
-
-	config := k.sandboxConfig(root.Spec)
-	rules := t.Authority.Rules()
+	config, rules := k.sandboxConfig(spec), t.Authority.Rules()
 	if slices.ContainsFunc(rules, func(rule grant.Rule) bool { return rule.Action == grant.Allow && rule.Host != "" }) {
 		config.Proxy = egress.Proxy(t.Egress(grant.Proxy))
 		config.Forward = egress.Loopback(rules, time.Now())
