@@ -59,7 +59,7 @@ func TestSeveralProcessesOpenOneNewHomeAtOnce(t *testing.T) {
 	store, err := Open(dir)
 	require.NoError(t, err)
 	defer store.Close()
-	runs, err := store.Roots(nil, 0)
+	runs, err := store.Roots(nil, "", 0)
 	require.NoError(t, err)
 	assert.Len(t, runs, processes*runsEach)
 	assert.NoError(t, store.Verify())
