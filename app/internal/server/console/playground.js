@@ -72,7 +72,7 @@ function unfinished(run, signal) {
 // again wraps the source panel in the form that runs it. The new run never applies its changes by itself.
 function again(source, entry, run, terms, task, model) {
   async function start(fields) {
-    const workspace = run.dir ? { dir: run.dir, check: terms.check || undefined, protect: terms.protect ?? undefined, review: true } : { no_workspace: true };
+    const workspace = run.dir ? { dir: run.dir, ...terms, review: true } : { no_workspace: true };
     const next = await post(route`/runs?wait=2s`, { ...fields, ...workspace, scope: run.scope, loop: entry, loop_sources: source.edited });
     location.assign(`#/playground/${next.id}`);
   }
