@@ -90,7 +90,9 @@ func (c *console) serve(flags serveFlags) error {
 		if err != nil {
 			return nil, halter.Options{}, err
 		}
-		return settings, options(folders, settings), nil
+		configured := options(folders, settings)
+		configured.TracerProvider = h.options.TracerProvider
+		return settings, configured, nil
 	}
 	s, err := server.New(flags.Config)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"reflect"
 	"strings"
 	"time"
 
@@ -21,10 +22,23 @@ func apiConfig(version string) huma.Config {
 	// A body is JSON even under the label that curl -d gives it.
 	c.Formats = map[string]huma.Format{"application/x-www-form-urlencoded": huma.DefaultJSONFormat}
 	maps.Copy(c.Formats, huma.DefaultFormats)
+	c.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	c.RejectUnknownQueryParameters = true
 	c.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	c.Security = []map[string][]string{{"token": {}}}
 	return c
+}
+
+// schemaName tells the gates and terms of loop governance from those of runs.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.PkgPath() == reflect.TypeFor[halter.Loop]().PkgPath() && name != "Loop" {
+		return "Loop" + name
+	}
+	return name
 }
 
 // reply is a response that is only a body.
@@ -48,8 +62,8 @@ func handle[In, Out any](s *Server, op huma.Operation, handler func(context.Cont
 func handleWhole[In, Out any](s *Server, op huma.Operation, handler func(context.Context, *In) (*Out, error)) {
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handler(ctx, in)
-		if err == nil {
-			return out, nil
+		if _, described := errors.AsType[huma.StatusError](err); described || err == nil {
+			return out, err
 		}
 		problem := problemOf(err)
 		if problem.GetStatus() == http.StatusInternalServerError {
@@ -62,11 +76,8 @@ func handleWhole[In, Out any](s *Server, op huma.Operation, handler func(context
 // statusGone is the usual status for a request whose client has left.
 const statusGone = 499
 
-// problemOf gives an error its status.
+// problemOf gives an error of the runtime its status.
 func problemOf(err error) huma.StatusError {
-	if problem, ok := errors.AsType[huma.StatusError](err); ok {
-		return problem
-	}
 	status := http.StatusInternalServerError
 	switch {
 	case errors.Is(err, halter.ErrInvalid):

@@ -73,28 +73,3 @@ func (s *Server) history(_ context.Context, in *struct {
 	}
 	return page, nil
 }
-
-// Steps is a replay, with a page of its steps.
-type Steps struct {
-	halter.Replay
-	Total int `json:"total"`
-}
-
-func (s *Server) steps(ctx context.Context, in *struct {
-	RunPath
-	Page
-	Loop string `query:"loop" doc:"Another loop, to find the first step at which it would differ"`
-}) (Steps, error) {
-	run, err := s.run(in.ID)
-	if err != nil {
-		return Steps{}, err
-	}
-	loop, err := s.loop(run.Dir, in.Loop)
-	if err != nil {
-		return Steps{}, err
-	}
-	replay, err := s.rt.Replay(ctx, in.ID, loop)
-	steps := Steps{replay, len(replay.Steps)}
-	steps.Steps = pageOf(replay.Steps, in.Page)
-	return steps, err
-}

@@ -36,8 +36,8 @@ type RunRequest struct {
 	Unattended bool     `json:"unattended,omitempty" doc:"Deny whatever would ask"`
 
 	NoWorkspace bool     `json:"no_workspace,omitempty" doc:"Run without files or commands"`
-	Dir         string   `json:"dir,omitempty" doc:"The workspace, under the roots: the first root by default. Other relative paths start here"`
-	Check       string   `json:"check,omitempty" doc:"A command that must pass, in the jail, for the run to complete"`
+	Dir         string   `json:"dir,omitempty" minLength:"1" doc:"The workspace, under the roots: the first root by default. Other relative paths start here"`
+	Check       string   `json:"check,omitempty" minLength:"1" doc:"A command that must pass, in the jail, for the run to complete"`
 	Protect     []string `json:"protect,omitempty" doc:"Globs of paths that the run cannot complete with changed"`
 	Review      bool     `json:"review,omitempty" doc:"Leave the changes staged"`
 	Isolation   string   `json:"isolation,omitempty" enum:"auto,namespaces,landlock,none" doc:"No weaker than the configuration's"`

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -62,6 +63,9 @@ type Server struct {
 	mux        *http.ServeMux
 	api        huma.API
 	draining   atomic.Bool
+
+	experimenting sync.Mutex
+	lastReplay    atomic.Pointer[halter.Replay]
 }
 
 // New checks the configuration and prepares the routes.
@@ -80,6 +84,9 @@ func New(c Config) (*Server, error) {
 	s.changeRoutes()
 	s.threadRoutes()
 	s.loopRoutes()
+	s.governanceRoutes()
+	s.proposalRoutes()
+	s.experimentRoutes()
 	s.serviceRoutes()
 	s.pageRoutes()
 	return s, nil
@@ -89,7 +96,7 @@ func New(c Config) (*Server, error) {
 // Whatever is added to the mux here is behind the guard, like the API.
 func (s *Server) pageRoutes() {
 	s.mux.HandleFunc("GET "+loginPath, s.guard.login)
-	s.mux.Handle("GET /{$}", http.RedirectHandler("/openapi.json", http.StatusFound))
+	s.consoleRoutes()
 }
 
 // lastWords is how long requests get to finish once the runs have been let go.
@@ -106,6 +113,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		Handler:           s.observe(s.guard.protect(s.mux)),
 		BaseContext:       func(net.Listener) context.Context { return requests },
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
