@@ -64,19 +64,24 @@ func compare(b *testing.B, hooked *world) {
 func BenchmarkNoHooks(b *testing.B) { compare(b, quickWorld(b)) }
 
 func BenchmarkTenRules(b *testing.B) {
+	tenRules(b, `args.command.contains("git push")`, `args.command.matches("rm +-rf")`, `args.command.startsWith("curl ")`)
+}
+
+func BenchmarkTenRulesThatParseAShellLine(b *testing.B) {
+	tenRules(b, `runs(args.command, "git push")`, `runs(args.command, "rm -rf") || opaque(args.command)`, `commands(args.command).exists(c, c.startsWith("curl "))`)
+}
+
+func tenRules(b *testing.B, three ...string) {
 	var hooks []halter.Hook
-	for i, when := range []string{
+	for i, when := range append(three,
 		`tool == "shell" && args.command.contains("--force")`,
 		`tool == "fetch" && !args.url.startsWith("https://")`,
 		`tool in ["write_file", "edit_file"] && args.path.endsWith(".lock")`,
-		`runs(args.command, "git push")`,
-		`runs(args.command, "rm -rf") || opaque(args.command)`,
-		`commands(args.command).exists(c, c.startsWith("curl "))`,
 		`args.path.matches("(^|/)[.]env$")`,
 		`args.amount > 100`,
 		`args.recipient.endsWith("@example.com")`,
 		`run.depth > 2 && run.scope != "acme"`,
-	} {
+	) {
 		hooks = append(hooks, rule(fmt.Sprint("rule", i), "deny", when))
 	}
 	compare(b, quickWorld(b, hooks...))

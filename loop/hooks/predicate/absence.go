@@ -6,6 +6,7 @@ import (
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/decls"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -19,7 +20,7 @@ import (
 const orElse = "@or_else"
 
 func orElseFunction() cel.EnvOption {
-	return cel.Function(orElse, cel.Overload("or_else", []*cel.Type{cel.DynType, cel.BoolType}, cel.DynType, cel.OverloadIsNonStrict(),
+	return cel.Function(orElse, decls.DisableTypeGuards(true), cel.Overload("or_else", []*cel.Type{cel.DynType, cel.BoolType}, cel.DynType, cel.OverloadIsNonStrict(),
 		cel.BinaryBinding(func(test, fallback ref.Val) ref.Val {
 			if err, failed := test.(*types.Err); failed && strings.HasPrefix(err.Error(), "no such key") {
 				return fallback

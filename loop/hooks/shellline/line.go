@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -60,6 +61,8 @@ func (r shallow) Read(p []byte) (int, error) {
 	return r.Reader.Read(p)
 }
 
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 var errTooDeep = errors.New("the line is nested too deeply")
 
 func (l *Line) script(text string, level int) error {
@@ -70,7 +73,9 @@ func (l *Line) script(text string, level int) error {
 	if len(text) > maxFrames { // a shorter one cannot go much deeper
 		source = shallow{source}
 	}
-	file, err := syntax.NewParser().Parse(source, "")
+	parser := parsers.Get().(*syntax.Parser)
+	file, err := parser.Parse(source, "")
+	parsers.Put(parser)
 	if err != nil {
 		return fmt.Errorf("the line does not parse: %w", err)
 	}
@@ -91,21 +96,26 @@ type word struct {
 	computed bool
 }
 
-func words(source string, args []*syntax.Word) (list []word) {
+func words(source string, args []*syntax.Word) []word {
+	list := make([]word, 0, len(args))
 	for _, arg := range args {
-		split := *arg
-		if !syntax.SplitBraces(&split) {
-			list = append(list, unquote(source, arg.Parts, bare))
-			continue
+		if w := unquote(source, arg.Parts, bare); strings.Contains(w.text, "{") {
+			list = append(list, braces(source, *arg)...)
+		} else {
+			list = append(list, w)
 		}
-		before := len(list)
-		for w, err := range expand.BracesSeq(nil, &split) {
-			if err != nil || len(list)-before == maxBraces {
-				list = append(list, word{"{...}", true})
-				break
-			}
-			list = append(list, unquote(source, w.Parts, bare))
+	}
+	return list
+}
+
+// braces returns the words that one such as {a,b} stands for.
+func braces(source string, arg syntax.Word) (list []word) {
+	syntax.SplitBraces(&arg)
+	for w, err := range expand.BracesSeq(nil, &arg) {
+		if err != nil || len(list) == maxBraces {
+			return append(list, word{"{...}", true})
 		}
+		list = append(list, unquote(source, w.Parts, bare))
 	}
 	return list
 }
