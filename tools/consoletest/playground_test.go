@@ -44,7 +44,6 @@ func TestSteppingThroughTheExampleAtFirstLaunch(t *testing.T) {
 
 	w.stepTo("Turn 2: Ask the model")
 	w.see("[data-part=Feedback]", failure)
-	w.screenshot("playground-ask")
 	w.stepTo("Turn 2: Have the host run it")
 	w.see("[data-part=Outcome]", "42")
 	w.screenshot("playground")
@@ -78,6 +77,9 @@ func TestEditingTheLoopAndRunningItAgain(t *testing.T) {
 	assert.Equal(t, `(harness-complete "😀" nil)`, w.see("mark", ""))
 	w.press("Run to the end")
 	w.see("[data-part=Error]", "exhausted")
+	w.press("Open the run")
+	w.see(".row", "Run failed")
+	assert.Zero(t, w.count("#evidence .met"), "a loop that gives up has met nothing")
 }
 
 func TestSteppingThroughALoopInGo(t *testing.T) {

@@ -40,7 +40,7 @@ func TestFromTheFormToApplyAndUndo(t *testing.T) {
 	w.open().do(chromedp.KeyEvent("n"))
 	w.fill("task", "Fix the greeting")
 	w.fill("check", "grep hello greeting.txt")
-	w.fill("protect", "*_test.go, Makefile")
+	w.fill("protect", "*.{go,md},Makefile")
 	w.fill("review", " ")
 	w.screenshot("new")
 	w.press("Start run")
@@ -49,11 +49,14 @@ func TestFromTheFormToApplyAndUndo(t *testing.T) {
 	w.see(".row", "Run completed")
 	w.see(".finding", "no-force-push at before_tool: History is shared.")
 	w.see("#evidence .met", "grep hello greeting.txt")
-	w.see("#evidence .met", "*_test.go, Makefile")
+	w.see("#evidence .met", "*.{go,md}, Makefile")
 	w.see("#evidence .finding", "check_failed")
 	w.see(".children", "Find where the greeting is set")
 	w.see(".diff .added", "+hello")
 	w.screenshot("run")
+	w.do(chromedp.EmulateViewport(390, 800))
+	w.screenshot("run-narrow")
+	assert.True(t, call[bool](w.page, `() => document.documentElement.scrollWidth <= innerWidth`), "it fits a phone")
 	assert.Equal(t, 5, w.count(".turn"))
 	w.keys("[type=checkbox]", "", " ")
 	assert.Equal(t, 1, w.count(".turn"), "only the refused call is a problem")
@@ -67,6 +70,7 @@ func TestFromTheFormToApplyAndUndo(t *testing.T) {
 
 	w.press("Find where the greeting is set")
 	w.see("#answer", "In greeting.txt.")
+	assert.NotContains(t, w.see("#evidence", "accepted"), "grep", "the check was not run on the subagent's claim")
 	w.press("Runs")
 	w.see("td", "completed")
 	w.screenshot("runs")
@@ -106,6 +110,20 @@ func TestSteeringCancellingAndDiscarding(t *testing.T) {
 	w.press("Start run")
 	assert.Contains(t, w.told(3), "Start over")
 	assert.Contains(t, string(w.model.Requests()[2].Body), "Write a draft")
+}
+
+func TestPagingThroughRuns(t *testing.T) {
+	w := newWorld(t, fake.ByTurn(done)).open()
+	for i := range 51 {
+		w.start(fields{"task": fmt.Sprintf("Task %d.", i), "no_workspace": true})
+	}
+	w.see(".task", "Task 50.")
+	w.press("Older")
+	w.see("button", "Newer")
+	w.see(".task", "Task 0.")
+	assert.Equal(t, 1, w.count(".task"))
+	w.press("Newer")
+	w.see(".task", "Task 50.")
 }
 
 func TestWhatIsMissingIsSaid(t *testing.T) {

@@ -2,7 +2,7 @@
 
 import { getBulk, poll, route } from "./api.js";
 
-const pageSize = 2000;
+const pageSize = 1000;
 const kinds = [
   "message", "model_call", "reply", "call_opened", "call_started", "call_ended", "gate", "findings", "compacted",
   "verdict", "paused", "ended", "reviewed", "text", "retraction", "note",

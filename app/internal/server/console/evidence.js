@@ -8,6 +8,7 @@ const claimsShown = 5;
 
 export function evidence(run, terms, verdicts) {
   // An accepted claim has met every requirement. Otherwise only the one that it was rejected for is known.
+  // A subagent's claim is not held to the check or the protected paths: its root's is.
   const last = verdicts.at(-1);
   const requirement = (kinds, ...text) => {
     const state = last && !last.error ? "met" : kinds.includes(last?.error.kind) ? "unmet" : "open";
@@ -18,8 +19,8 @@ export function evidence(run, terms, verdicts) {
       requirement(["forged_evidence"], "The claim cites a recorded reply or result"),
       requirement(["open_calls", "input_pending"], "No call is open, and no message unread"),
       requirement(["hook_denied"], "No hook objects"),
-      terms.protect?.length > 0 && requirement(["protected_path"], "Unchanged: ", h("code", terms.protect.join(", "))),
-      terms.check && requirement(["check_failed"], "Passes: ", h("code", terms.check))),
+      !run.parent && terms.protect && requirement(["protected_path"], "Unchanged: ", h("code", terms.protect.join(", "))),
+      !run.parent && terms.check && requirement(["check_failed"], "Passes: ", h("code", terms.check))),
     !terms.check && !run.parent && h("p.dim", "This run has no check, so nothing tests the work itself."),
     verdicts.length === 0 && h("p.dim", "The loop has not claimed to be done."),
     verdicts.length > claimsShown && h("p.dim", `${plural(verdicts.length - claimsShown, "earlier claim")} in the timeline.`),

@@ -1,6 +1,6 @@
 // Spells figures for a person.
 
-export const count = (n) => n.toLocaleString("en");
+export const count = new Intl.NumberFormat("en").format;
 
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
@@ -12,7 +12,16 @@ export const dollars = (cost) => (cost === null ? "unknown" : `$${cost.toFixed(c
 
 export const tokens = (usage) => `${count(usage.input_tokens)} in, ${count(usage.output_tokens)} out`;
 
-export const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+function calendar(style) {
+  const { format } = new Intl.DateTimeFormat(undefined, style);
+  return (time) => format(new Date(time));
+}
+
+export const moment = calendar({ dateStyle: "medium", timeStyle: "medium" });
+
+export const clock = calendar({ timeStyle: "medium" });
+
+const day = calendar({ dateStyle: "medium" });
 
 export function duration(ms) {
   if (ms < 1000) return `${Math.round(ms)} ms`;
@@ -25,7 +34,7 @@ export function ago(time) {
   const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
   if (minutes < 1) return "just now";
   if (minutes < 60) return `${minutes} min ago`;
-  return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h ago` : new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+  return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h ago` : day(time);
 }
 
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);

@@ -20,7 +20,7 @@ export async function playgroundPage(signal, id) {
     get(route`/runs/${id}/sources`, signal).catch((error) => (error.status === 404 ? null : Promise.reject(error))),
   ]);
   const { steps, difference } = await readSteps(id, signal);
-  const task = history.events[0]?.text ?? run.title;
+  const task = history.events.find((event) => event.from === "task")?.text ?? run.title;
   const example = examples.find(({ id }) => isScripted(run.model) && baseName(run.model) === `example-${id}.jsonl`);
 
   const source = program && sourcePanel(program);
@@ -57,13 +57,13 @@ async function readSteps(id, signal) {
   }
 }
 
-// unfinished offers the gates of a run that goes on, and shows the page afresh once it has ended.
+// unfinished offers the gates of a run that goes on, and shows the page afresh once it has ended, unless that would lose edits.
 function unfinished(run, signal) {
   const gates = gateList(() => run.parent ?? run.id, refresh);
   async function refresh() {
     const latest = await get(route`/runs/${run.id}`, signal);
     gates.update(latest.gates);
-    if (isFinal(latest)) dispatchEvent(new HashChangeEvent("hashchange"));
+    if (isFinal(latest) && !document.querySelector(".tabs .edited")) dispatchEvent(new HashChangeEvent("hashchange"));
   }
   poll(signal, refresh);
   return [loading("This run has not ended. These are its steps so far; the rest appear when it has."), gates.element];
@@ -73,7 +73,7 @@ function unfinished(run, signal) {
 function again(source, entry, run, terms, task, model) {
   async function start(fields) {
     const workspace = run.dir ? { dir: run.dir, ...terms, review: true } : { no_workspace: true };
-    const next = await post(route`/runs?wait=2s`, { ...fields, ...workspace, scope: run.scope, loop: entry, loop_sources: source.edited });
+    const next = await post(route`/runs`, { ...fields, ...workspace, scope: run.scope, loop: entry, loop_sources: source.edited });
     location.assign(`#/playground/${next.id}`);
   }
   return form(start,

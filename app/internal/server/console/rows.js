@@ -3,17 +3,15 @@
 import { callArguments, gist } from "./calls.js";
 import { h } from "./dom.js";
 import { revealed } from "./exact.js";
-import { count, dollars, duration, modelName, moment, tokens } from "./format.js";
+import { clock, count, dollars, duration, modelName, moment, tokens } from "./format.js";
 import { badge, excerpt, toneOf } from "./widgets.js";
 
 const speakers = { task: "Task", person: "Steering", host: "Halter told the model", loop: "The loop asked" };
 const verdicts = { accepted: "Claim accepted", checked: "Claim accepted: the check passed", rejected: "Claim rejected" };
 
-/** drawRow scales its timing bars to longest. */
-export function drawRow(row, longest) {
+export function drawRow(row) {
   const line = (tone, title, ...content) =>
-    h(`li.row.${tone}`, h("div.line", h("strong", title), row.at && h("time.dim", { title: moment(row.at) }, new Date(row.at).toLocaleTimeString())), content);
-  const drawCalls = () => row.calls.map((call) => drawCall(call, longest));
+    h(`li.row.${tone}`, h("div.line", h("strong", title), row.at && h("time.dim", { title: moment(row.at) }, clock(row.at))), content);
   switch (row.kind) {
     case "turn":
       return h(`li.row.turn.${row.took === undefined && !row.lost ? "busy" : ""}`,
@@ -21,11 +19,11 @@ export function drawRow(row, longest) {
           h("strong", { title: modelName(row.model) }, `Turn ${count(row.number)}`),
           row.lost && badge("no reply"),
           row.usage && h("span.dim", tokens(row.usage), row.usage.cost_usd ? ` · ${dollars(row.usage.cost_usd)}` : ""),
-          timing(row.took, longest)),
+          timing(row.took)),
         row.text && excerpt("p.said", row.text),
-        drawCalls());
+        row.calls.map(drawCall));
     case "calls":
-      return h("li.row", drawCalls());
+      return h("li.row", row.calls.map(drawCall));
     case "message":
       return line("told", speakers[row.from], excerpt(row.from === "task" || row.from === "person" ? "p.said" : "pre.output", row.text ?? ""));
     case "verdict":
@@ -50,13 +48,16 @@ export function drawRow(row, longest) {
 /** failure shows an error of a run or the rejection of a claim, if there is one. */
 export const failure = (error) => error && h("div.failure", h("code", error.kind), excerpt("pre.output", error.message));
 
-function timing(took, longest) {
+// The bar is as long as --took is of the timeline's --longest.
+function timing(took) {
   if (took === undefined) return null;
-  return h("span.timing", h("progress", { value: took, max: longest, "aria-hidden": "true" }), duration(took));
+  const element = h("span.timing", duration(took));
+  element.style.setProperty("--took", took);
+  return element;
 }
 
 // A call's details are built only when it is opened.
-function drawCall(call, longest) {
+function drawCall(call) {
   const ontoggle = () => {
     call.open = details.open;
     if (!call.open || details.children.length > 1) return;
@@ -66,7 +67,7 @@ function drawCall(call, longest) {
       call.result !== undefined && excerpt("pre.output", call.result || "(no output)")));
   };
   const details = h("details.call", { open: Boolean(call.open), ontoggle },
-    h("summary", { "data-key": call.id }, h("code.tool", call.tool), h("code.gist", revealed(gist(call))), badge(call.status), timing(call.took, longest)));
+    h("summary", { "data-key": call.id }, h("code.tool", call.tool), h("code.gist", revealed(gist(call))), badge(call.status), timing(call.took)));
   return [details, call.findings.map(drawFindings)];
 }
 

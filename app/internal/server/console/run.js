@@ -30,12 +30,12 @@ export async function runPage(signal, id) {
   function draw() {
     drawTop(run.status, run.interrupted);
     drawFigures({
-      Turns: count(run.usage.model_calls),
+      "Model calls": count(run.usage.model_calls),
       "Tool calls": count(run.usage.tool_calls),
       Tokens: tokens(run.usage),
       Cost: dollars(run.usage.cost_usd),
       Elapsed: duration(isFinal(run) ? story.elapsed : Math.max(Date.now() - Date.parse(run.created_at), 0)),
-      "Model / tools": `${duration(story.modelTime)} / ${duration(story.toolTime)}`,
+      "In the model / in tools": `${duration(story.modelTime)} / ${duration(story.toolTime)}`,
     });
     drawOutcome(run.status);
     drawFiles(run.status, run.stage, run.changes);

@@ -15,13 +15,14 @@ export async function startPage(signal, thread) {
   const option = (name, label, hint) => h("label.option", input(name, { type: "checkbox" }), label, h("small", hint));
   const choices = (id, names) => h("datalist", { id }, names.map((value) => h("option", { value })));
 
+  // A comma parts two globs, except inside braces, as in *.{go,md}.
   async function start({ protect, max_turns, max_cost, review, unattended, ...texts }) {
     const run = await post(route`/runs`, {
       ...texts,
       thread: thread || undefined,
       scope: last?.scope,
       no_workspace: Boolean(last && !last.dir && !texts.dir),
-      protect: protect?.split(",").map((glob) => glob.trim()).filter(Boolean),
+      protect: protect?.split(/,(?![^{]*})/).map((glob) => glob.trim()).filter(Boolean),
       max_turns: max_turns && Number(max_turns),
       max_cost: max_cost && Number(max_cost),
       review: Boolean(review),
@@ -37,12 +38,12 @@ export async function startPage(signal, thread) {
       h("div.fields",
         field("Folder", input("dir", { list: "roots", value: last?.dir, placeholder: server.roots[0] })),
         field("Model", input("model", { placeholder: server.model ?? "PROVIDER/NAME" })),
-        field("Check", input("check", { placeholder: "go test ./..." }), "A command that must pass for the run to complete."),
-        field("Protect", input("protect", { placeholder: "*_test.go, Makefile" }), "Paths that it cannot complete with changed.")),
+        field("Check", input("check"), "A command that must pass for the run to complete: go test ./..."),
+        field("Protect", input("protect"), "Paths that it must leave as they are: *_test.go, Makefile")),
       h("div.fields.three",
         field("Loop", input("loop", { list: "loops", placeholder: "default" })),
-        field("Most turns", input("max_turns", { type: "number", min: 1, placeholder: "200" })),
-        field("Most dollars", input("max_cost", { type: "number", min: 0.01, step: "any", placeholder: "10" }))),
+        field("Limit in turns", input("max_turns", { type: "number", min: 1, placeholder: "200" })),
+        field("Limit in dollars", input("max_cost", { type: "number", min: 0.01, step: "any", placeholder: "10" }))),
       option("review", "Review", "Leave the changes staged until I apply them."),
       option("unattended", "Unattended", "Deny whatever would ask."),
       h("div.actions", h("button.primary", "Start run", h("kbd", "Ctrl ↵"))),

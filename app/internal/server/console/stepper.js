@@ -25,6 +25,7 @@ export function stepper(signal, run, task, steps, onStep) {
 
   function go(to) {
     slider.value = position = Math.max(0, Math.min(to, end));
+    slider.style.setProperty("--passed", `${(100 * position) / end}%`);
     restart.ariaDisabled = back.ariaDisabled = position === 0;
     next.ariaDisabled = finish.ariaDisabled = position === end;
     const first = Math.max(0, Math.min(position - (railLength >> 1), end + 1 - railLength));

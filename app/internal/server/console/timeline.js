@@ -5,47 +5,45 @@ import { count, plural } from "./format.js";
 import { drawRow } from "./rows.js";
 import { card } from "./widgets.js";
 
-const pageSize = 100;
+const pageSize = 50;
 
-/** timeline returns an element, and the function that redraws it. If it follows, it stays on the last page. */
+/** timeline returns an element, and the function that redraws it. If it follows, it shows the latest rows. */
 export function timeline(story, follows) {
-  let page = follows ? Infinity : 0;
-  let lastPage = 0;
+  let wanted = follows ? Infinity : 0; // the first row to show
+  let first = 0;
   let unread = true;
-  let scale = 0;
   let nodes = new Map();
 
   const list = h("ol.timeline");
   const extent = h("span.dim", { id: "extent" });
   const place = h("span.dim");
   const turnTo = (label, choose) => h("button", { type: "button", onclick: () => {
-    page = choose(Math.min(page, lastPage));
+    wanted = choose();
     draw();
   } }, label);
   const pager = h("div.actions.pager",
-    turnTo("First", () => 0), turnTo("Earlier", (at) => Math.max(at - 1, 0)), place,
-    turnTo("Later", (at) => at + 1), turnTo("Last", () => Infinity));
+    turnTo("First", () => 0), turnTo("Earlier", () => Math.max(first - pageSize, 0)), place,
+    turnTo("Later", () => first + pageSize), turnTo("Last", () => Infinity));
   const onlyTrouble = h("input", { type: "checkbox", onchange: () => draw() });
   const none = h("p.padded.dim", "No call failed or waited, no hook objected and no claim was rejected.");
 
   function draw(more = unread) {
     unread = more;
     const rows = onlyTrouble.checked ? story.rows.filter((row) => row.troubled) : story.rows;
-    lastPage = Math.max(Math.ceil(rows.length / pageSize) - 1, 0);
-    const at = Math.min(page, lastPage);
-    const longest = 2 ** Math.ceil(Math.log2(story.longest)); // in steps, so that few events redraw every bar
-    const drawn = longest === scale ? nodes : new Map();
-    scale = longest;
-    nodes = new Map(rows.slice(at * pageSize, (at + 1) * pageSize).map((row) => {
-      const node = (!row.stale && drawn.get(row)) || drawRow(row, scale);
+    const atBottom = scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 2;
+    first = Math.min(wanted, Math.max(rows.length - pageSize, 0));
+    nodes = new Map(rows.slice(first, first + pageSize).map((row) => {
+      const node = (!row.stale && nodes.get(row)) || drawRow(row);
       row.stale = false;
       return [row, node];
     }));
     keepingFocus(list, () => arrange(list, [...nodes.values()]));
+    list.style.setProperty("--longest", story.longest);
     extent.textContent = unread ? "Reading…" : plural(story.turns, "turn");
-    place.textContent = `Page ${count(at + 1)} of ${count(lastPage + 1)}`;
-    pager.hidden = lastPage === 0;
+    place.textContent = `Rows ${count(first + 1)} to ${count(first + nodes.size)} of ${count(rows.length)}`;
+    pager.hidden = rows.length <= pageSize;
     none.hidden = !onlyTrouble.checked || rows.length > 0;
+    if (atBottom && wanted === Infinity) scrollTo(0, document.documentElement.scrollHeight);
   }
 
   draw();

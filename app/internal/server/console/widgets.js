@@ -1,7 +1,7 @@
 // The small parts that pages share.
 
 import { fill, h } from "./dom.js";
-import { isScripted } from "./format.js";
+import { count, isScripted } from "./format.js";
 
 const tones = {
   good: ["completed", "accepted", "checked", "applied", "approved", "qualified", "pass", "won", "added"],
@@ -59,7 +59,7 @@ const excerptLength = 4000;
 /** excerpt shows the start of a long text, and the rest on request. */
 export function excerpt(selector, text) {
   if (text.length <= excerptLength) return h(selector, text);
-  const showAll = h("button.quiet.more", { type: "button", onclick: () => fill(element, text) }, `Show all ${text.length.toLocaleString("en")} characters`);
+  const showAll = h("button.quiet.more", { type: "button", onclick: () => fill(element, text) }, `Show all ${count(text.length)} characters`);
   const element = h(selector, text.slice(0, excerptLength), showAll);
   return element;
 }
