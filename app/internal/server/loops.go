@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -41,6 +42,9 @@ const (
 //go:embed examples/twice-21.jsonl
 var twice21Script []byte
 
+//go:embed examples/examples.json
+var exampleRequests []byte
+
 // Example is a request to send as it is, or with loop_sources.
 type Example struct {
 	ID      string     `json:"id"`
@@ -48,12 +52,9 @@ type Example struct {
 	Request RunRequest `json:"request"`
 }
 
-func listExamples(context.Context, *struct{}) ([]Example, error) {
-	return []Example{{
-		ID:      twice21,
-		About:   "The model's two replies are scripted. The loop is real, and so are the runs of its programs: the first fails, and the second prints 42.",
-		Request: RunRequest{Task: "Work out twice 21 and print it.", Model: examplePrefix + twice21, Loop: "revise", NoWorkspace: true},
-	}}, nil
+func listExamples(context.Context, *struct{}) (examples []Example, err error) {
+	err = json.Unmarshal(exampleRequests, &examples)
+	return examples, err
 }
 
 var writingExample sync.Mutex
