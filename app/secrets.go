@@ -27,3 +27,6 @@ func (rt *Runtime) Secrets() ([]Secret, error) {
 
 // RemoveSecret deletes a secret.
 func (rt *Runtime) RemoveSecret(name string) error { return rt.kernel.Vault.Remove(name) }
+
+// Redact removes stored secrets and providers' keys from text that the caller means to keep.
+func (rt *Runtime) Redact(text string) (string, error) { return rt.kernel.Redact(text) }

@@ -45,7 +45,8 @@ type Run struct {
 
 	Changes []Change `json:"changes"`
 	Applied bool     `json:"applied"`
-	// Stage is what became of the changes: "staged", "applied", "discarded" or "undone".
+	// Stage is what became of the changes: "staged", "applied", "discarded" or "undone";
+	// or "half-applied", after an Apply that was cut off.
 	Stage string `json:"stage,omitempty"`
 	// Isolation is the tier that its commands ran in, if it ran any.
 	Isolation string `json:"isolation,omitempty"`
@@ -129,6 +130,9 @@ func (rt *Runtime) view(r journal.Run, err error) (Run, error) {
 		Answer: o.Answer, Result: o.Result, Error: errorView(o.Failure), Gates: []Gate{}, Usage: usageView(r.Usage),
 		Changes: append([]Change{}, o.Changes...), Applied: o.Fate == event.Applied, Stage: string(o.Fate), Isolation: o.Isolation,
 		Title: r.Title, Model: r.Model, Loop: r.Loop, Dir: r.Dir, Scope: r.Scope, Parent: string(r.Parent), CreatedAt: r.CreatedAt,
+	}
+	if o.Fate == event.Staged && rt.kernel.HalfApplied(r.ID) {
+		run.Stage = "half-applied"
 	}
 	if r.Status.Final() {
 		return run, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/halter-run/halter/kernel/event"
 	"github.com/halter-run/halter/kernel/grant"
 	"github.com/halter-run/halter/kernel/journal"
+	"github.com/halter-run/halter/kernel/secret"
 	"github.com/halter-run/halter/kernel/tool"
 	"github.com/halter-run/halter/kernel/turn"
 )
@@ -42,6 +43,10 @@ func (p *Pipeline) rule(call *turn.Call, t tool.Tool, next bool) (ruling, error)
 	}
 	if err := p.schemas.check(t, call.Arguments); err != nil {
 		return refusal(contracts.InvalidCall, "the arguments for %s are wrong: %v", t.Name, err), nil
+	}
+	if (t.Effect == tool.Mutating || t.Effect == tool.Idempotent) && p.run.HoldsRedaction(call.Arguments) {
+		return refusal(contracts.InvalidCall, "the arguments hold a secret, or the %s that stands for one, and using that would damage "+
+			"the real value. Leave that part as it is: with edit_file, change only the text around it", secret.Marker), nil
 	}
 	if text, denied := p.run.Denial(call); denied {
 		return ruling{refusal: contracts.Failf(contracts.CapabilityDenied, "%s", text), denied: true}, nil

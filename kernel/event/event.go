@@ -10,13 +10,15 @@ import (
 	"github.com/halter-run/halter/contracts"
 )
 
-// Event is one fact about a run. Exactly one of the pointers after Message is set.
+// Event is one fact about a run. Exactly one of the pointers after Redacted is set.
 type Event struct {
 	Seq int       `json:"-"` // from 1, without gaps
 	At  time.Time `json:"-"` // when it was committed
 
 	// Message is the content of Told, ModelEnded, CallEnded or Compacted.
 	Message *contracts.Message `json:"message,omitempty"`
+	// Redacted means that a secret was taken out of this event, or of what led to it.
+	Redacted bool `json:"redacted,omitempty"`
 
 	Admitted   *Spec                  `json:"admitted,omitempty"`
 	Amended    *Amendment             `json:"amended,omitempty"`

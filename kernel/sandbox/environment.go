@@ -50,7 +50,9 @@ func (v *view) setBasics() {
 		"PATH="+systemPath, "SHELL=/bin/sh", "LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1",
 		"PAGER=cat", "GIT_PAGER=cat", "EDITOR=true", "VISUAL=true", "GIT_EDITOR=true",
 		"GIT_TERMINAL_PROMPT=0", "DEBIAN_FRONTEND=noninteractive", "PIP_NO_INPUT=1", "PYTHONUNBUFFERED=1",
-		"PIP_DISABLE_PIP_VERSION_CHECK=1", "npm_config_update_notifier=false",
+		"PIP_DISABLE_PIP_VERSION_CHECK=1", "npm_config_update_notifier=false", "HALTER_IN_RUN=1",
+		// Python trusts bytecode by its source's size and second, so a quick edit could be tested stale.
+		"PYTHONDONTWRITEBYTECODE=1",
 	)
 	v.pass("TZ", "USER", "LOGNAME")
 }
@@ -72,7 +74,7 @@ func (v *view) addCaches(cacheDir string, online bool) error {
 	}
 	for name, dir := range map[string]string{
 		"XDG_CACHE_HOME": "", "GOCACHE": "go-build", "GOPATH": "go", "CARGO_HOME": "cargo", "GRADLE_USER_HOME": "gradle",
-		"npm_config_cache": "npm", "PYTHONPYCACHEPREFIX": "pycache",
+		"npm_config_cache": "npm",
 	} {
 		v.env = append(v.env, name+"="+filepath.Join(cache, dir))
 	}

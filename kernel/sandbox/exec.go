@@ -54,6 +54,19 @@ func (s *Sandbox) Exec(ctx context.Context, command Command) (Result, error) {
 	return r.exec(ctx, command, s.config.Limits)
 }
 
+// ExecApart is Exec in a new jail with caches of its own, so that the command
+// depends on the stage's files and on nothing else that earlier commands wrote.
+// No other command may run meanwhile.
+func (s *Sandbox) ExecApart(ctx context.Context, command Command) (Result, error) {
+	if err := s.Quiesce(); err != nil {
+		return Result{}, err
+	}
+	s.apart.Store(true)
+	defer s.apart.Store(false)
+	defer s.end(false)
+	return s.Exec(ctx, command)
+}
+
 func (s *Sandbox) forCommand(ctx context.Context) (*running, error) {
 	r, err := s.ensure(ctx)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/halter-run/halter/kernel/jail"
@@ -78,6 +79,7 @@ type Sandbox struct {
 	config    Config
 	stage     func() (*stage.Stage, error)
 	gitConfig func() []byte
+	apart     atomic.Bool // during ExecApart
 
 	// files is read-locked while the stage's files are in use, and locked to take them away.
 	files sync.RWMutex

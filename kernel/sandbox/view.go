@@ -121,7 +121,11 @@ func (s *Sandbox) view(st *stage.Stage, tier Isolation, overlay bool) (*view, er
 		}
 	}
 	v.addToolchains()
-	return v, errors.Join(v.addCaches(c.CacheDir, c.Proxy != nil), v.addGit(c.StageDir, s.gitConfig()), v.addRepository(c.repositoryCopy()))
+	caches := filepath.Join(c.CacheDir, "commands")
+	if s.apart.Load() {
+		caches = filepath.Join(c.CacheDir, "checks")
+	}
+	return v, errors.Join(v.addCaches(caches, c.Proxy != nil), v.addGit(c.StageDir, s.gitConfig()), v.addRepository(c.repositoryCopy()))
 }
 
 func (v *view) addStage(st *stage.Stage) error {

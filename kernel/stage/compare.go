@@ -23,6 +23,17 @@ func (s *Stage) Changes() (changes []contracts.Change, err error) {
 	return changes, err
 }
 
+// Altered is Changes, together with those that an apply would leave out for fear of making a repository.
+func (s *Stage) Altered() (changes []contracts.Change, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err = s.compare(func(c *comparison) error {
+		changes = summarize(append(c.sorted(), c.disarmed...))
+		return nil
+	})
+	return changes, err
+}
+
 // comparison works out the edits that would make the workspace match the stage.
 type comparison struct {
 	staged    *staged
@@ -30,7 +41,8 @@ type comparison struct {
 	hider     *hider
 	originals map[string]original
 
-	edits map[string]edit
+	edits    map[string]edit
+	disarmed []edit
 	// conflicts are paths that the user changed, and the edits would destroy or depend on.
 	conflicts map[string]bool
 }

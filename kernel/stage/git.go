@@ -24,41 +24,54 @@ const (
 // gitControls are the names beside a HEAD through which git can be made to run programs.
 var gitControls = []string{"config", "config.worktree", "commondir", "hooks", "rebase-merge", "sequencer"}
 
-// disarmRepositories drops the edits that would put a control beside a HEAD, or
-// a HEAD beside a control. Git can take such a folder for a repository even
-// though it is not named .git.
+// disarmRepositories drops the edits that would put a HEAD beside a control, or
+// a control beside a HEAD. Git can take such a folder for a repository even
+// though it is not named .git. HEADs go first, so that one which will never
+// arrive costs the files beside it nothing.
 func (c *comparison) disarmRepositories() error {
-	for name, e := range c.edits {
-		if gitDir, _ := splitGitPath(name); gitDir != "" || e.New.Type == absent {
-			continue
-		}
-		for p := range lineage(name) {
-			if !slices.Contains(gitControls, strings.ToLower(path.Base(p))) {
+	for _, arms := range []func(edit) (bool, error){c.addsHeadToControl, c.addsControlToHead} {
+		for name, e := range c.edits {
+			if gitDir, _ := splitGitPath(name); gitDir != "" || e.New.Type == absent {
 				continue
 			}
-			head := path.Join(path.Dir(p), "HEAD")
-			view := c.workspace
-			if _, touched := c.staged.touched[head]; touched || c.staged.base.Copy != nil {
-				view = c.staged.tree
-			}
-			if found, err := view.stat(head); err != nil {
+			if armed, err := arms(e); err != nil {
 				return err
-			} else if found.hasContent() {
+			} else if armed {
 				delete(c.edits, name)
-			}
-		}
-		if e.Old.hasContent() || !e.New.hasContent() || !strings.EqualFold(path.Base(name), "HEAD") {
-			continue
-		}
-		for _, control := range gitControls {
-			if found, err := c.workspace.stat(path.Join(path.Dir(name), control)); err != nil {
-				return err
-			} else if found.Type != absent {
-				delete(c.edits, name)
+				c.disarmed = append(c.disarmed, e)
 			}
 		}
 	}
 	return nil
+}
+
+func (c *comparison) addsHeadToControl(e edit) (bool, error) {
+	if e.Old.hasContent() || !e.New.hasContent() || !strings.EqualFold(path.Base(e.Path), "HEAD") {
+		return false, nil
+	}
+	for _, control := range gitControls {
+		if found, err := c.workspace.stat(path.Join(path.Dir(e.Path), control)); err != nil || found.Type != absent {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+func (c *comparison) addsControlToHead(e edit) (bool, error) {
+	for p := range lineage(e.Path) {
+		if !slices.Contains(gitControls, strings.ToLower(path.Base(p))) {
+			continue
+		}
+		name := path.Join(path.Dir(p), "HEAD")
+		head, err := c.workspace.stat(name)
+		if edited, changes := c.edits[name]; changes {
+			head = edited.New
+		}
+		if err != nil || head.hasContent() {
+			return true, err
+		}
+	}
+	return false, nil
 }
 
 // filterGit keeps, of each .git folder, the history and the index, and those

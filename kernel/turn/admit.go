@@ -13,14 +13,11 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
 	"github.com/halter-run/halter/kernel/journal"
 	"github.com/halter-run/halter/kernel/sandbox"
 	"github.com/halter-run/halter/kernel/schema"
-	"github.com/halter-run/halter/kernel/stage"
 )
 
 // MaxInput bounds the text of a task or of a message sent to a run.
@@ -60,7 +57,7 @@ func (k *Kernel) Admit(spec event.Spec, task *contracts.Message, key string) (co
 		return "", Invalid(errors.New("the run's settings hold the value of a secret, and they would be stored: take it out"))
 	}
 
-	task = cleanMessage(redactor, task)
+	task, _ = cleanMessage(redactor, task)
 	a := journal.Admission{Spec: spec, Task: task, Key: key}
 	if key != "" {
 		// Defaults, such as the model, may have changed by the time that a request is repeated.
@@ -147,11 +144,8 @@ func (k *Kernel) checkSpec(spec *event.Spec) error {
 			return fmt.Errorf("cannot show %s to commands: %w", path, err)
 		}
 	}
-	w.Protect = slices.Clone(w.Protect)
-	for i, glob := range w.Protect {
-		if w.Protect[i] = relativeGlob(w.Dir, glob); !doublestar.ValidatePattern(glob) || w.Protect[i] == "" {
-			return fmt.Errorf("cannot protect %q: give a glob inside the workspace, such as 'tests/**'", glob)
-		}
+	if w.Protect, err = protectedGlobs(w.Dir, w.Protect); err != nil {
+		return err
 	}
 	for _, name := range w.Env {
 		if k.variable(name) == "" {
@@ -174,7 +168,7 @@ func (k *Kernel) joinThread(a *journal.Admission) error {
 	if w == nil || holder.Outcome.Fate != event.Staged || !latest.Status.Final() || latest.Scope != a.Spec.Scope {
 		return nil // the store refuses a thread that is busy or another's
 	}
-	if stage.Applying(k.undoDir(holder.ID)) {
+	if k.HalfApplied(holder.ID) {
 		return halfApplied(holder.ID)
 	}
 	if holder.Dir != w.Dir {

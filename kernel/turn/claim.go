@@ -74,6 +74,7 @@ func (r *Run) inspectRecords(judged *event.Judged, evidence *Evidence) error {
 		result := judged.Exit.Result
 		if result == nil {
 			result = unfenced(judged.Answer)
+			judged.Answer = string(result)
 		}
 		if err := compiled.Check(result); err != nil {
 			evidence.SchemaMismatch = err.Error()
@@ -117,8 +118,8 @@ func (r *Run) inspectStage(_ *event.Judged, evidence *Evidence) error {
 	if err != nil {
 		return err
 	}
-	changes, err := st.Changes()
-	evidence.Tampered = tampered(r.Spec.Workspace.Protect, changes)
+	altered, err := st.Altered()
+	evidence.Tampered = tampered(r.Spec.Workspace.Protect, altered)
 	return err
 }
 
@@ -131,7 +132,7 @@ func (r *Run) runCheck(judged *event.Judged, evidence *Evidence) error {
 		return err
 	}
 	r.Show(feed.Note, "checking: "+check)
-	result, err := r.tree.Sandbox.Exec(r.ctx, sandbox.Command{Script: check})
+	result, err := r.tree.Sandbox.ExecApart(r.ctx, sandbox.Command{Script: check})
 	if refusal, ok := errors.AsType[*contracts.Failure](err); ok {
 		return r.Halt(contracts.Failf(refusal.Kind, "the check cannot run: %v", refusal))
 	}

@@ -82,7 +82,7 @@ func (k *Kernel) Export(id contracts.RunID, w io.Writer) error {
 	return k.walk(id, func(e *entry) error {
 		// Text goes first by itself: encoding hides a secret that was escaped already.
 		if e.Message != nil {
-			e.Message = cleanMessage(redactor, e.Message)
+			e.Message, _ = cleanMessage(redactor, e.Message)
 		}
 		for digest, content := range e.Contents {
 			e.Contents[digest] = redactor.Redact(content)

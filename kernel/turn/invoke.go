@@ -12,7 +12,7 @@ import (
 
 // OpenCall opens a call that the loop made up itself.
 func (r *Run) OpenCall(request contracts.CallRequest) (contracts.Call, error) {
-	request.Tool, request.Arguments = r.Clean(request.Tool), cleanJSON(r.tree.redactor, request.Arguments)
+	request.Tool, request.Arguments = r.Clean(request.Tool), cleanJSON(r.tree.redactor, json.RawMessage(r.Clean(string(request.Arguments))))
 	calls, err := r.Calls([]contracts.Ref{r.callRef(r.record(event.Event{CallOpened: &request}), 0)})
 	if err != nil {
 		return contracts.Call{}, err

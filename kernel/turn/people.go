@@ -11,11 +11,11 @@ func (k *Kernel) Steer(id contracts.RunID, text string) error {
 	if err := CheckInput("message", text); err != nil {
 		return Invalid(err)
 	}
-	_, redactor, err := k.secrets()
+	text, err := k.Redact(text)
 	if err != nil {
 		return err
 	}
-	return k.store.AddInput(id, redactor.Redact(text))
+	return k.store.AddInput(id, text)
 }
 
 // Amend replaces those of an unfinished run's limits that are not zero in limits.
@@ -30,10 +30,10 @@ func (k *Kernel) Amend(lease *journal.Lease, limits event.Limits) error {
 
 // Answer records a person's decision at a gate, and returns the root of the run that waits there.
 func (k *Kernel) Answer(gate string, answer journal.Answer, note string) (contracts.RunID, error) {
-	_, redactor, err := k.secrets()
+	note, err := k.Redact(note)
 	if err != nil {
 		return "", err
 	}
-	answered, err := k.store.Answer(gate, answer, redactor.Redact(note))
+	answered, err := k.store.Answer(gate, answer, note)
 	return answered.Root, err
 }

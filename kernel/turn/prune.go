@@ -20,7 +20,7 @@ func (k *Kernel) DeleteThread(thread contracts.ThreadID) error {
 	if err != nil {
 		return err
 	}
-	if holder := stageHolder(runs); holder.ID != "" && stage.Applying(k.undoDir(holder.ID)) {
+	if holder := stageHolder(runs); holder.ID != "" && k.HalfApplied(holder.ID) {
 		return halfApplied(holder.ID)
 	}
 	roots, err := k.store.DeleteThread(thread)

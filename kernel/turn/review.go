@@ -50,15 +50,22 @@ func (k *Kernel) Discard(lease *journal.Lease) error {
 		if err != nil {
 			return nil, err
 		}
-		if stage.Applying(k.undoDir(run.ID)) {
+		if k.HalfApplied(run.ID) {
 			return nil, halfApplied(run.ID)
 		}
 		return run.Outcome.Changes, k.removeStage(run.Thread, st)
 	})
 }
 
-// Undo puts back what a run's apply changed.
+// Undo puts back what a run's apply changed. If that apply was cut off, the changes are staged again.
 func (k *Kernel) Undo(lease *journal.Lease) error {
+	if undoDir := k.undoDir(lease.Run); k.HalfApplied(lease.Run) {
+		_, err := stage.Undo(undoDir)
+		if err == nil {
+			err = stage.RemoveAll(undoDir)
+		}
+		return asConflict(err)
+	}
 	return k.review(lease, event.Undone, func(run journal.Run) ([]contracts.Change, error) {
 		if run.Outcome.Fate != event.Applied || len(run.Outcome.Changes) == 0 {
 			return nil, journal.Conflictf("run %s has applied no changes, so there is nothing to undo", run.ID)
@@ -68,6 +75,16 @@ func (k *Kernel) Undo(lease *journal.Lease) error {
 	})
 }
 
+// HalfApplied reports whether a run's apply began and has not finished.
+func (k *Kernel) HalfApplied(id contracts.RunID) bool { return stage.Applying(k.undoDir(id)) }
+
+func asConflict(err error) error {
+	if isConflict(err) {
+		return journal.Conflictf("%v", err)
+	}
+	return err
+}
+
 // review needs a finished run. It does nothing if the changes have met this fate already.
 func (k *Kernel) review(lease *journal.Lease, fate event.Fate, act func(journal.Run) ([]contracts.Change, error)) error {
 	run, err := k.store.Run(lease.Run)
@@ -75,11 +92,8 @@ func (k *Kernel) review(lease *journal.Lease, fate event.Fate, act func(journal.
 		return err
 	}
 	changes, err := act(run)
-	if isConflict(err) {
-		return journal.Conflictf("%v", err)
-	}
 	if err != nil {
-		return err
+		return asConflict(err)
 	}
 	log := k.store.Log(lease)
 	log.Append(event.Event{Reviewed: &event.Reviewed{Fate: fate, Changes: changes}})
@@ -115,5 +129,5 @@ func (k *Kernel) stageOf(run journal.Run) (*stage.Stage, error) {
 }
 
 func halfApplied(id contracts.RunID) error {
-	return journal.Conflictf("the changes of run %s are half applied: finish with `halter apply %[1]s`", id)
+	return journal.Conflictf("the changes of run %s are half applied: finish with `halter apply %[1]s`, or go back with `halter undo %[1]s`", id)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/halter-run/halter/contracts"
@@ -34,6 +35,8 @@ type Run struct {
 	stepping sync.Mutex // held throughout a step
 	drained  bool       // since the last model call of any kind
 	preamble *Preamble  // of the latest prompt, if it has been read or built
+
+	redacted atomic.Bool // since the last event
 
 	mu sync.Mutex
 	state
@@ -69,6 +72,9 @@ func (k *Kernel) Open(ctx context.Context, lease *journal.Lease, parent *Run) (*
 	}
 	r.record(event.Event{Driven: &event.Driven{Loop: r.loop}})
 	r.settleLost()
+	if r.loop == "" && r.ownsStage() {
+		r.noteIdleGlobs()
+	}
 	return r, nil
 }
 
@@ -135,8 +141,9 @@ func (r *Run) stop(cause error) error {
 // Work that outlives Finish records nothing.
 func (r *Run) record(e event.Event) (seq int) {
 	if e.Message != nil {
-		e.Message = cleanMessage(r.tree.redactor, e.Message)
+		e.Message, e.Redacted = cleanMessage(r.tree.redactor, e.Message)
 	}
+	e.Redacted = r.redacted.Swap(false) || e.Redacted
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {

@@ -88,6 +88,7 @@ func (k *Kernel) foldRun(id contracts.RunID, until int, fold func(*state, *event
 func (s *state) fold(e *event.Event) {
 	s.seq, s.recent[e.Seq%len(s.recent)] = e.Seq, e
 	s.keepTime(e)
+	s.transcript.redacted = s.transcript.redacted || e.Redacted
 	switch {
 	case e.Step != nil:
 		s.steps++

@@ -22,6 +22,7 @@ type transcript struct {
 	changed  contracts.Ref // the event that last changed it or its preamble
 	input    int64         // the number of the last message taken from the thread's queue
 	preamble event.Preamble
+	redacted bool           // a secret has been taken out of some of it
 	whole    []event.Digest // of the results that were cut
 
 	bytes int

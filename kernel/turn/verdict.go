@@ -2,11 +2,7 @@ package turn
 
 import (
 	"fmt"
-	"path"
-	"path/filepath"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/halter-run/halter/contracts"
 )
@@ -63,35 +59,4 @@ func Judge(exit contracts.Exit, e Evidence) *contracts.Failure {
 		return contracts.Failf(contracts.CheckFailed, "%s", e.FailedCheck)
 	}
 	return nil
-}
-
-// tampered returns the changed paths that a glob covers. A glob that matches a
-// folder covers all that is in it, and one without a slash matches at any depth.
-func tampered(globs []string, changes []contracts.Change) (paths []string) {
-	for _, change := range changes {
-		for _, glob := range globs {
-			if !strings.Contains(glob, "/") {
-				glob = "**/" + glob
-			}
-			if doublestar.MatchUnvalidated(glob, change.Path) || doublestar.MatchUnvalidated(glob+"/**", change.Path) {
-				paths = append(paths, change.Path)
-				break
-			}
-		}
-	}
-	return paths
-}
-
-// relativeGlob spells a glob as tampered expects it, or returns "" for one outside dir.
-func relativeGlob(dir, glob string) string {
-	if filepath.IsAbs(glob) {
-		glob, _ = filepath.Rel(dir, glob)
-	}
-	if !filepath.IsLocal(glob) {
-		return ""
-	}
-	if glob = path.Clean(glob); glob == "." {
-		return "**"
-	}
-	return glob
 }

@@ -115,12 +115,22 @@ func (g *Gateway) Keys() []string {
 	for _, p := range g.providers() {
 		// A preset's variable holds a key even where configuration points elsewhere.
 		for _, key := range []string{p.key, g.getenv(presetNamed(p.name).keyEnv)} {
-			if key != "" && !slices.Contains(keys, key) {
+			if !isPlaceholder(key) && !slices.Contains(keys, key) {
 				keys = append(keys, key)
 			}
 		}
 	}
 	return keys
+}
+
+// isPlaceholder knows the keys that people give to servers that need none. They
+// are everyday words, which must not be taken out of files and answers.
+func isPlaceholder(key string) bool {
+	words := strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return r == '-' || r == '_' || r == ' ' })
+	return !slices.ContainsFunc(words, func(word string) bool {
+		return !slices.Contains(strings.Fields(`sk api key no not needed required used none empty dummy fake placeholder
+			anything something whatever ignored unused changeme local localhost ollama lm studio lmstudio llama vllm`), word)
+	})
 }
 
 // providers returns the presets and the configured providers, sorted by name.
