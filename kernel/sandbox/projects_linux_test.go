@@ -35,7 +35,7 @@ func (f *fixture) changed(box *Sandbox) (paths []string) {
 func TestGoTestsUseTheHostsModules(t *testing.T) {
 	t.Parallel()
 	cache := t.TempDir() // shared by the tiers, which saves compiling twice
-	seedGoCache(t, filepath.Join(cache, "go-build"))
+	seedGoCache(t, filepath.Join(cache, "commands/go-build"))
 	confined(t, func(f *fixture) {
 		f.needs("go")
 		f.CacheDir = cache
@@ -61,7 +61,7 @@ func TestAnswer(t *testing.T) { if dep.Answer != 42 { t.Fail() } }`)
 		box := f.open()
 		assert.Contains(f, f.passes(box, "go mod tidy; go test -vet=off"), "PASS")
 		assert.Equal(f, []string{"go.sum"}, f.changed(box))
-		assert.DirExists(f, filepath.Join(cache, "go/pkg/mod/example.com/dep@v1.0.0"))
+		assert.DirExists(f, filepath.Join(cache, "commands/go/pkg/mod/example.com/dep@v1.0.0"))
 		assert.NoDirExists(f, filepath.Join(f.home, "go/pkg/mod/example.com"))
 	})
 }
