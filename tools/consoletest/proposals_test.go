@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -28,7 +29,7 @@ func TestApprovingOneProposalAndDecliningAnother(t *testing.T) {
 	w.open().press("Proposals")
 	w.see("td", "qualified")
 	w.screenshot("proposals")
-	w.press(mute.ID)
+	w.keys("a[href$='"+mute.ID+"']", "", kb.Enter)
 	w.see(".badge", "needs evaluation")
 	assert.NotContains(t, w.see("aside .actions:has(button)", "Decline"), "Approve")
 	w.keys("textarea", "", "It says even less")
@@ -36,7 +37,7 @@ func TestApprovingOneProposalAndDecliningAnother(t *testing.T) {
 	w.see(".facts", "It says even less")
 
 	w.press("Proposals")
-	w.press(frank.ID)
+	w.keys("a[href$='"+frank.ID+"']", "", kb.Enter)
 	w.see("del", `{:error "it did not work"}`)
 	w.see("ins", "outcome")
 	w.see(".plot .incumbent", "21% (8% to 48%)")
@@ -51,4 +52,17 @@ func TestApprovingOneProposalAndDecliningAnother(t *testing.T) {
 	w.Run("loop", "show", "terse", "--json").Exited(0).Decode(&loop)
 	assert.Equal(t, frank.Version, loop.Active)
 	assert.Contains(t, loop.History[len(loop.History)-1].By, "the owner")
+}
+
+func TestConsentingToAGovernedChange(t *testing.T) {
+	w := newWorld(t, nil)
+	w.Run("loop", "init", w.Write("mine.zio", "(defn agent-entry [task budget] task)")).Exited(0)
+	w.Run("loop", "propose", "mine", w.Write("next.zio", `(defn agent-entry [task budget] (harness-call "shell" {:command task}))`)).Exited(0)
+
+	w.open().press("Proposals")
+	w.see("td", "needs consent")
+	w.keys(".task a", "", kb.Enter)
+	w.see("p", "Gains the use of harness-call")
+	w.press("Consent to a trial")
+	w.see(".below", "needs evaluation")
 }

@@ -90,7 +90,7 @@ func TestSteeringCancellingAndDiscarding(t *testing.T) {
 
 	w.see(".turn", "Drafting it")
 	w.fill("text", "Keep it short"+kb.Enter)
-	w.see(".steering", "Queued")
+	w.see(".steering", "Sent")
 	close(steered)
 	assert.Contains(t, w.told(2), "Keep it short")
 	w.see(".turn", "Still thinking")

@@ -28,7 +28,7 @@ export async function playgroundPage(signal, id) {
   walk.go(0);
   return [
     heading("Playground",
-      [runBadge(run), scriptedBadge(run.model), h("span", example?.about ?? `${baseName(run.loop)} on ${modelName(run.model)}, replayed from the run's journal.`)],
+      [runBadge(run), scriptedBadge(run.model), h("span", example?.request.loop === run.loop ? example.about : `${baseName(run.loop)} on ${modelName(run.model)}, replayed from the run's journal.`)],
       h("a.button", { href: `#/runs/${run.id}` }, "Open the run")),
     h("div.stack",
       !isFinal(run) && unfinished(run, signal),

@@ -27,7 +27,7 @@ const drawLoop = (loop) =>
 function cells(proposal) {
   const holdout = proposal.evaluations.findLast((report) => report.holdout)?.holdout;
   return [
-    h("div.task", link("proposals", proposal.id, proposal.note ?? proposal.id), h("small", proposal.id)),
+    h("div.task", link("proposals", proposal.id, proposal.note ?? proposal.touches[0].what), h("small", proposal.id)),
     badge(proposal.status),
     proposal.zone,
     h("span.dim", proposal.author),

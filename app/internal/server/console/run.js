@@ -92,7 +92,7 @@ function steeringForm(id) {
   const sent = h("span.dim", { role: "status" });
   async function steer(body) {
     await post(route`/runs/${id}/steer`, body);
-    [text.value, sent.textContent] = ["", "Queued"];
+    [text.value, sent.textContent] = ["", "Sent"];
   }
   text.addEventListener("input", () => (sent.textContent = ""));
   return h("section.card.padded.steering", form(steer, h("div.actions", text, sent, h("button", "Send"))));

@@ -37,7 +37,7 @@ export function numberTurns(steps) {
 // A request for a program carries the loop's feedback between these two sentences.
 const feedbackIn = /\n\nThis is what came of your last reply:\n\n([^]*)\n\nWrite the whole program again/;
 
-/** scene draws the steps of one turn so far, the last of which is the current one. */
+/** scene draws the steps of one turn so far, the last of which is the current one. With none, it is blank. */
 export function scene(steps) {
   const parts = { Feedback: [], Request: [], Reply: [], Outcome: [], Verdict: [] };
   const output = (text) => excerpt("pre.output", text);
@@ -56,8 +56,8 @@ export function scene(steps) {
   }
   parts.Outcome.unshift(...calls.map(drawCall));
 
-  const current = ports[steps.at(-1).port]?.fills;
-  const absent = { Feedback: "None in this turn.", Request: "Not built yet.", Reply: "None yet.", Outcome: "Nothing has run yet." };
+  const current = ports[steps.at(-1)?.port]?.fills;
+  const absent = { Feedback: "None.", Request: "Not built yet.", Reply: "None yet.", Outcome: "Nothing has run yet." };
   return Object.entries(parts).map(([name, content]) => (content.length > 0 || absent[name]) && part(name, name === current, content.length > 0 ? content : h("p.dim", absent[name])));
 }
 

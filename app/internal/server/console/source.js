@@ -14,11 +14,13 @@ export function sourcePanel(program) {
   let editing = false;
 
   const tabs = h("div.tabs", { role: "group", "aria-label": "Files" });
-  const code = h("div.source", { tabindex: 0, role: "group", "aria-label": "The source that this run used" });
-  const editor = h("textarea.source", { spellcheck: "false", wrap: "off", "aria-label": "The source for the next run", oninput: () => {
+  const lines = h("div.lines");
+  // The editor's own text is transparent, and lies exactly over the listing.
+  const editor = h("textarea", { spellcheck: "false", wrap: "off", "aria-label": "The source for the next run", oninput: () => {
     edited[shown] = editor.value;
-    drawTabs();
+    draw();
   } });
+  const code = h("div.source", { tabindex: 0, role: "group", "aria-label": "Source" }, h("div.sheet", lines, editor));
   const toggle = h("button", { type: "button", onclick: () => {
     editing = !editing;
     draw();
@@ -34,9 +36,10 @@ export function sourcePanel(program) {
   function draw() {
     drawTabs();
     toggle.textContent = editing ? "Show what ran" : "Edit";
-    [code.hidden, editor.hidden] = [editing, !editing];
+    editor.hidden = !editing;
+    lines.ariaHidden = editing;
     if (editor.value !== edited[shown]) editor.value = edited[shown];
-    fill(code, listing(recorded[shown], cause.file === shown ? cause.index : undefined));
+    fill(lines, editing ? listing(edited[shown]) : listing(recorded[shown], cause.file === shown && cause.index));
     const mark = code.querySelector("mark");
     if (mark && (mark.offsetTop < code.scrollTop || mark.offsetTop > code.scrollTop + code.clientHeight - 60)) code.scrollTop = mark.offsetTop - code.clientHeight / 2;
   }
@@ -54,5 +57,5 @@ export function sourcePanel(program) {
     draw();
   }
 
-  return { element: h("div", h("header", tabs, toggle), code, editor), point, edited };
+  return { element: h("div", h("header", tabs, toggle), code), point, edited };
 }

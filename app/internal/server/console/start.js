@@ -2,6 +2,7 @@
 
 import { get, post, route } from "./api.js";
 import { h } from "./dom.js";
+import { isScripted } from "./format.js";
 import { field, form, heading } from "./widgets.js";
 
 export async function startPage(signal, thread) {
@@ -37,7 +38,7 @@ export async function startPage(signal, thread) {
       field("Task", h("textarea", { name: "task", rows: 5, required: true, autofocus: true, placeholder: "Fix the failing test" })),
       h("div.fields",
         field("Folder", input("dir", { list: "roots", value: last?.dir, placeholder: server.roots[0] })),
-        field("Model", input("model", { placeholder: server.model ?? "PROVIDER/NAME" })),
+        field("Model", input("model", { value: last && !isScripted(last.model) && last.model, placeholder: server.model ?? "PROVIDER/NAME" })),
         field("Check", input("check"), "A command that must pass for the run to complete: go test ./..."),
         field("Protect", input("protect"), "Paths that it must leave as they are: *_test.go, Makefile")),
       h("div.fields.three",

@@ -36,8 +36,8 @@ export function stepper(signal, run, task, steps, onStep) {
       fill(title, h("h2", step.turn > 0 && `Turn ${count(step.turn)}: `, ports[step.port]?.does ?? step.port), h("span.dim", `Step ${count(step.number)} of ${count(steps.length)}`));
       fill(parts, scene(steps.slice(step.first, position)));
     } else {
-      fill(title, position === 0 ? h("h2", "The loop is given its task") : [h("h2", "Where the run stands"), runBadge(run)]);
-      fill(parts, part("Task", position === 0, excerpt("p.said", task)), position === end && ending(run));
+      fill(title, position === 0 ? [h("h2", "The loop is given its task"), h("span.dim", "Step with ← and →")] : [h("h2", "Where the run stands"), runBadge(run)]);
+      fill(parts, part("Task", position === 0, excerpt("p.said", task)), position === 0 ? scene([]) : ending(run));
     }
     onStep(step);
   }

@@ -93,7 +93,9 @@ export function form(act, ...content) {
     attempt(element, () => act(Object.fromEntries([...new FormData(element)].filter(([, value]) => value.trim()))));
   };
   const onkeydown = (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) element.requestSubmit();
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    element.requestSubmit();
   };
   const element = h("form", { onsubmit, onkeydown }, content);
   return element;

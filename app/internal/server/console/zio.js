@@ -46,6 +46,5 @@ export function listing(text, index) {
     if (marking) depth += { open: 1, close: -1 }[kind] ?? 0;
     marking &&= depth > 0;
   }
-  if (!lines.at(-1).hasChildNodes()) lines.pop();
   return lines;
 }
