@@ -1,8 +1,8 @@
 package command
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -65,14 +65,17 @@ func (c *Command) run(ctx context.Context, e hooks.Event, jail hooks.Jail) (none
 			return runOnHost(ctx, command, e.Run.Dir, c.Environ)
 		}
 	}
-	// The stage is at the workspace's path in some tiers only, and scripts open the paths that they are given.
-	here, err := run(ctx, contracts.HookCommand{Script: "pwd", Timeout: c.Timeout})
-	if err != nil {
-		return none, err
-	} else if here.ExitCode != 0 {
-		return none, errors.New("its working folder is gone")
+	cwd := cmp.Or(e.Run.Dir, ".")
+	if e.Run.Dir != "" && !c.Unjailed {
+		// The stage is at the workspace's path in some tiers only, and scripts open the paths that they are given.
+		here, err := run(ctx, contracts.HookCommand{Script: "pwd", Timeout: c.Timeout})
+		if err != nil {
+			return none, err
+		} else if here.ExitCode != 0 {
+			return none, exitError(here)
+		}
+		cwd = strings.TrimSuffix(here.Stdout, "\n")
 	}
-	cwd := strings.TrimSuffix(here.Stdout, "\n")
 	stdin, err := encode(e, cwd)
 	if err != nil {
 		return none, err
