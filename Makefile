@@ -18,6 +18,7 @@ demo: build
 	@sh tools/demo/run.sh
 
 test:
+	@command -v chromium >/dev/null || echo "chromium is not on PATH, so the web console's tests are skipped"
 	go test work
 
 lint: $(GOLANGCI_LINT)

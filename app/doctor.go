@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -56,9 +55,7 @@ func (rt *Runtime) Doctor(ctx context.Context, dir string) []Check {
 	if m, err := rt.models(Request{}); err != nil {
 		try("model", func() (string, error) { return "", err })
 	} else {
-		names := nonEmpty(append(m.Fallbacks, m.Main, m.Compaction, m.Subagent)...)
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
+		for _, name := range m.All() {
 			try("model "+name, func() (string, error) { return "answered", rt.tryModel(ctx, name) })
 		}
 	}

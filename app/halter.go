@@ -16,6 +16,7 @@ import (
 
 	"github.com/halter-run/halter/kernel/capability"
 	"github.com/halter-run/halter/kernel/event"
+	"github.com/halter-run/halter/kernel/grant"
 	"github.com/halter-run/halter/kernel/journal"
 	"github.com/halter-run/halter/kernel/process"
 	"github.com/halter-run/halter/kernel/turn"
@@ -125,10 +126,8 @@ func (o *Options) complete() (err error) {
 	if !(o.DailyCost >= 0) || o.DailyTokens < 0 {
 		return errors.New("a daily cap cannot be negative")
 	}
-	for _, rule := range o.Grants {
-		if err := rule.Validate(); err != nil {
-			return fmt.Errorf("%s: %w", cmp.Or(rule.Source, "a grant"), err)
-		}
+	if err := grant.ValidateAll(o.Grants); err != nil {
+		return err
 	}
 	taken := loophost.ReservedTools()
 	for _, t := range o.Tools {

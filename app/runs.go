@@ -3,6 +3,7 @@ package halter
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/halter-run/halter/contracts"
@@ -73,6 +74,9 @@ func (rt *Runtime) Wait(ctx context.Context, id string) (Run, error) {
 // a finished run, and returns ErrConflict if a live process is driving it.
 func (rt *Runtime) Resume(id string, limits Limits) error {
 	run, err := rt.root(id)
+	if err == nil && run.Status.Final() && limits != (Limits{}) {
+		err = turn.Invalid(fmt.Errorf("run %s has ended, so its limits cannot be raised: go on with another run in its thread, %s", id, run.Thread))
+	}
 	if err != nil || run.Status.Final() {
 		return err
 	}

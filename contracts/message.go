@@ -75,14 +75,18 @@ func (m *Message) Text() string {
 }
 
 // Calls returns the message's call blocks, in order.
-func (m *Message) Calls() []Block {
-	var calls []Block
+func (m *Message) Calls() []Block { return m.blocksOf(BlockCall) }
+
+// Images returns the message's image blocks, in order.
+func (m *Message) Images() []Block { return m.blocksOf(BlockImage) }
+
+func (m *Message) blocksOf(kind BlockKind) (blocks []Block) {
 	for _, b := range m.Blocks {
-		if b.Kind == BlockCall {
-			calls = append(calls, b)
+		if b.Kind == kind {
+			blocks = append(blocks, b)
 		}
 	}
-	return calls
+	return blocks
 }
 
 // ToolSpec is a tool as a model sees it.

@@ -39,7 +39,7 @@ func (p *Pipeline) rule(call *turn.Call, t tool.Tool, next bool) (ruling, error)
 		return refusal(contracts.InvalidCall, "there is no tool %.80q. %s", call.Tool, p.listTools()), nil
 	}
 	if call.Began && t.Effect == tool.Mutating {
-		return refusal(contracts.InvalidCall, "it has been started before"), nil
+		return ruling{refusal: &contracts.Failure{}}, nil // refuse closes it as unknown
 	}
 	if err := p.schemas.check(t, call.Arguments); err != nil {
 		return refusal(contracts.InvalidCall, "the arguments for %s are wrong: %v", t.Name, err), nil

@@ -106,13 +106,13 @@ type ModelBegan struct {
 	Model string `json:"model"`
 	// IfLost is charged when the call's own figures never arrive.
 	IfLost Charge `json:"if_lost"`
+	// Retry marks a further attempt at the same call. It is paid for, but takes no turn.
+	Retry bool `json:"retry,omitempty"`
 }
 
 // ModelEnded settles a model call. Its Message, if any, joins the transcript.
 type ModelEnded struct {
 	Charge
-	// Retried is the part of Input that went to attempts that failed.
-	Retried int `json:"retried,omitempty"`
 }
 
 // CallBegan is a tool call's intent. It is committed before the call starts,

@@ -2,6 +2,7 @@ package event
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/halter-run/halter/contracts"
@@ -59,6 +60,12 @@ type Models struct {
 	Compaction string `json:"compaction,omitempty"`
 	Subagent   string `json:"subagent,omitempty"`
 	Effort     string `json:"effort,omitempty"`
+}
+
+// All returns each model once.
+func (m Models) All() []string {
+	all := slices.Compact(slices.Sorted(slices.Values(append([]string{m.Main, m.Compaction, m.Subagent}, m.Fallbacks...))))
+	return slices.DeleteFunc(all, func(model string) bool { return model == "" })
 }
 
 // Workspace is the folder that a run works on, and the terms of changing it.

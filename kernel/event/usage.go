@@ -46,7 +46,7 @@ type Usage struct {
 // Count adds what e consumed.
 func (u *Usage) Count(e *Event) {
 	switch {
-	case e.ModelBegan != nil:
+	case e.ModelBegan != nil && !e.ModelBegan.Retry:
 		u.ModelCalls++
 	case e.CallEnded != nil:
 		u.ToolCalls++

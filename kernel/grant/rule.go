@@ -3,6 +3,7 @@
 package grant
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -38,6 +39,16 @@ type Rule struct {
 	Uses int `json:"uses,omitempty"`
 	// Source tells a person where the rule comes from: "config.toml:12", "--allow-host".
 	Source string `json:"source,omitempty"`
+}
+
+// ValidateAll names the first rule that is not valid, and why.
+func ValidateAll(rules []Rule) error {
+	for _, rule := range rules {
+		if err := rule.Validate(); err != nil {
+			return fmt.Errorf("%s: %w", cmp.Or(rule.Source, "a grant"), err)
+		}
+	}
+	return nil
 }
 
 // Validate says why a rule cannot mean what its author intended.

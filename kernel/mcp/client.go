@@ -26,6 +26,8 @@ type Server struct {
 	Command []string
 	URL     string
 	Env     map[string]string
+	// Headers go with each request to URL, over HTTPS or loopback only.
+	Headers map[string]string
 	// Sandbox runs the command in the jail.
 	Sandbox bool
 	// TrustHints takes the server's word that a tool is read-only or idempotent.

@@ -64,7 +64,7 @@ func list(ctx context.Context, peer *sdk.ClientSession) ([]listing, error) {
 // cacheFile is named after all that may decide which tools there are. That
 // includes a command's folder: "python server.py" is another program elsewhere.
 func (c *Client) cacheFile() string {
-	key := fmt.Appendf(nil, "%q %q %q %t", c.server.Command, c.server.URL, c.server.Env, c.server.Sandbox)
+	key := fmt.Appendf(nil, "%q %q %q %q %t", c.server.Command, c.server.URL, c.server.Env, c.server.Headers, c.server.Sandbox)
 	if c.server.URL == "" {
 		key = fmt.Appendf(key, " %q", c.options.Dir)
 	}

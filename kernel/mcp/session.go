@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -136,7 +137,11 @@ func (c *Client) link(life context.Context) (link, error) {
 		return link{}, errors.New("it needs either a command or a url")
 	case c.server.URL != "":
 		endpoint, err := url.Parse(c.server.URL)
-		client := &http.Client{Transport: &authorizer{endpoint, c.options.Secrets}}
+		secrets := slices.Clone(c.options.Secrets)
+		for name, value := range c.server.Headers {
+			secrets = append(secrets, secret.Secret{Name: "in the header " + name, Header: name, Value: value})
+		}
+		client := &http.Client{Transport: &authorizer{endpoint, secrets}}
 		return link{&sdk.StreamableClientTransport{Endpoint: c.server.URL, HTTPClient: client, DisableStandaloneSSE: true}, func() {}, silent}, err
 	case !c.server.Sandbox:
 		return c.startProcess()

@@ -3,6 +3,7 @@ package process
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/halter-run/halter/contracts"
@@ -56,12 +57,7 @@ func (s *Supervisor) start(id contracts.RunID) (*drive, error) {
 // execute goes round again when a gate was answered while the run was parking.
 func (s *Supervisor) execute(lease *Lease) error {
 	for {
-		err := s.use(s.ctx, lease, func(ctx context.Context, lease *Lease) error {
-			if lease.Status.Final() {
-				return nil
-			}
-			return s.executor.Execute(ctx, lease)
-		})
+		err := s.use(s.ctx, lease, s.executeUnfinished)
 		if !errors.Is(err, contracts.Parked) {
 			return err
 		}
@@ -72,6 +68,13 @@ func (s *Supervisor) execute(lease *Lease) error {
 			return ignoreHeld(err)
 		}
 	}
+}
+
+func (s *Supervisor) executeUnfinished(ctx context.Context, lease *Lease) error {
+	if lease.Status.Final() {
+		return nil
+	}
+	return s.executor.Execute(ctx, lease)
 }
 
 func ignoreHeld(err error) error {
@@ -144,16 +147,9 @@ func (s *Supervisor) adopt(run journal.Run) (*drive, error) {
 // Recover starts every root that is queued, was left by a dead worker or waits
 // for a time that has come, and returns them.
 func (s *Supervisor) Recover() (started []contracts.RunID, err error) {
-	runs, err := s.store.Unfinished()
+	runs, err := s.needingWork(time.Now())
 	if err != nil {
 		return nil, err
-	}
-	due, err := s.store.Due(time.Now())
-	if err != nil {
-		return nil, err
-	}
-	for _, id := range due {
-		runs = append(runs, journal.Run{ID: id, Status: event.Waiting})
 	}
 	for _, run := range runs {
 		d, err := s.adopt(run)
@@ -165,4 +161,17 @@ func (s *Supervisor) Recover() (started []contracts.RunID, err error) {
 		}
 	}
 	return started, nil
+}
+
+func (s *Supervisor) needingWork(now time.Time) ([]journal.Run, error) {
+	runs, err := s.store.Unfinished()
+	if err != nil {
+		return nil, err
+	}
+	runs = slices.DeleteFunc(runs, func(run journal.Run) bool { return !s.undriven(run) })
+	due, err := s.store.Due(now)
+	for _, id := range due {
+		runs = append(runs, journal.Run{ID: id, Status: event.Waiting})
+	}
+	return runs, err
 }

@@ -17,12 +17,7 @@ func (s *Supervisor) Drive(ctx context.Context, id contracts.RunID) error {
 	driving, suspend := context.WithCancelCause(s.ctx)
 	defer suspend(contracts.Suspended)
 	defer context.AfterFunc(ctx, func() { suspend(contracts.Suspended) })()
-	return s.Hold(driving, id, func(ctx context.Context, lease *Lease) error {
-		if lease.Status.Final() {
-			return nil
-		}
-		return s.executor.Execute(ctx, lease)
-	})
+	return s.Hold(driving, id, s.executeUnfinished)
 }
 
 // Worker drives the roots that need it, a bounded number at a time and in the

@@ -6,7 +6,6 @@ import (
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
-	"github.com/halter-run/halter/kernel/journal"
 )
 
 const (
@@ -36,24 +35,10 @@ func (w *Worker) Scan(failed func(error)) {
 }
 
 func (w *Worker) scan(now time.Time) error {
-	runs, err := w.supervisor.store.Unfinished()
+	found, err := w.supervisor.needingWork(now)
 	if err != nil {
 		return err
 	}
-	due, err := w.supervisor.store.Due(now)
-	if err != nil {
-		return err
-	}
-	var found []journal.Run
-	for _, run := range runs {
-		if w.supervisor.undriven(run) {
-			found = append(found, run)
-		}
-	}
-	for _, id := range due {
-		found = append(found, journal.Run{ID: id, Status: event.Waiting})
-	}
-
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	seen := map[contracts.RunID]bool{}

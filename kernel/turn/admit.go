@@ -15,6 +15,7 @@ import (
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
+	"github.com/halter-run/halter/kernel/grant"
 	"github.com/halter-run/halter/kernel/journal"
 	"github.com/halter-run/halter/kernel/sandbox"
 	"github.com/halter-run/halter/kernel/schema"
@@ -112,10 +113,8 @@ func (k *Kernel) checkSpec(spec *event.Spec) error {
 			return fmt.Errorf("the result's schema: %w", err)
 		}
 	}
-	for _, rule := range spec.Grants {
-		if err := rule.Validate(); err != nil {
-			return fmt.Errorf("%s: %w", cmp.Or(rule.Source, "a grant"), err)
-		}
+	if err := grant.ValidateAll(spec.Grants); err != nil {
+		return err
 	}
 	if err := checkLimits(spec.Limits); err != nil || spec.Workspace == nil {
 		return err

@@ -14,6 +14,16 @@ type Quote struct {
 	Prompt Size
 	// MaxOutput is the most that the model can write; 0 when unknown.
 	MaxOutput int
+	// Retry marks a further attempt at the last call.
+	Retry bool
+}
+
+// turns is how many the call takes.
+func (q Quote) turns() int {
+	if q.Retry {
+		return 0
+	}
+	return 1
 }
 
 // Lengths of output, in tokens.

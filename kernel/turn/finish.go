@@ -55,8 +55,10 @@ func (r *Run) Finish(exit contracts.Exit) error {
 	}
 	if r.ownsStage() {
 		// A run must be able to end, even if its workspace is gone and so its changes cannot be listed.
-		if err := r.settleStage(ended); errors.Is(err, fs.ErrNotExist) && (status == event.Cancelled || status == event.Failed) {
-			ended.Fate = event.Staged
+		if err := r.settleStage(ended); errors.Is(err, fs.ErrNotExist) && status.Final() && !r.kernel.HalfApplied(r.ID) {
+			if ended.Fate = event.Staged; ended.Status == event.Completed {
+				ended.Status, ended.Failure = event.Failed, contracts.Failf(contracts.HostError, "%v", err)
+			}
 		} else if err != nil {
 			return err
 		}
@@ -127,14 +129,13 @@ func (r *Run) settleStage(ended *event.Ended) error {
 		return err
 	}
 	if ended.Status == event.Completed && !r.Spec.Workspace.Review {
-		switch ended.Reviewed, err = r.apply(st); {
-		case isConflict(err):
-			ended.Status, ended.Failure = event.Failed, contracts.Failf(contracts.ApplyConflict, "%v", err)
-		case err != nil:
-			return err
-		default:
+		if ended.Reviewed, err = r.apply(st); err == nil {
 			return r.kernel.removeStage(r.Spec.Thread, st)
 		}
+		if r.log.Commit() != nil {
+			return err // it was the journal that failed
+		}
+		ended.Status, ended.Failure = event.Failed, r.unapplied(err)
 	}
 	if ended.Changes, err = st.Changes(); err != nil {
 		return err
@@ -165,6 +166,18 @@ func (r *Run) apply(st *stage.Stage) (event.Reviewed, error) {
 		err = os.RemoveAll(undoDir)
 	}
 	return event.Reviewed{Fate: event.Applied, Changes: changes}, err
+}
+
+// unapplied takes back what a failed apply had written, if it can, and says why it failed.
+func (r *Run) unapplied(err error) *contracts.Failure {
+	failure := contracts.Failf(contracts.HostError, "the changes could not be applied: %v", err)
+	if isConflict(err) {
+		failure = contracts.Failf(contracts.ApplyConflict, "%v", err)
+	}
+	if r.kernel.HalfApplied(r.ID) && r.kernel.takeBack(r.ID) != nil {
+		failure.Message += "; but from before, " + halfApplied(r.ID).Error()
+	}
+	return failure
 }
 
 func isConflict(err error) bool {

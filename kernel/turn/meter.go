@@ -23,11 +23,11 @@ type meter struct {
 func (m *meter) hold(q Quote, want int) (a allowance, hasTurn bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.turns >= m.limits.MaxTurns {
+	if m.turns+q.turns() > m.limits.MaxTurns {
 		return a, false
 	}
 	if a = q.allow(want, event.Amount{Cost: m.limits.MaxCost, Tokens: m.limits.MaxTokens}, m.spent, m.held); a.output > 0 {
-		m.turns++
+		m.turns += q.turns()
 		m.held = m.held.Plus(q.worst(a.output))
 	}
 	return a, true
@@ -73,9 +73,9 @@ func (r *Run) BeginModelCall(q Quote) (*ModelCall, error) {
 			return nil, r.Signal()
 		}
 	}
-	r.record(event.Event{ModelBegan: &event.ModelBegan{Model: q.Model, IfLost: call.ifLost}})
+	r.record(event.Event{ModelBegan: &event.ModelBegan{Model: q.Model, IfLost: call.ifLost, Retry: q.Retry}})
 	if err := r.persist(r.log.Commit); err != nil {
-		call.End(contracts.Tokens{}, 0, nil)
+		call.End(contracts.Tokens{}, nil)
 		return nil, err
 	}
 	return call, nil
@@ -100,7 +100,7 @@ func (r *Run) reserve(q Quote, want int, call *ModelCall) (allowance, error) {
 	}
 	daily, err := r.reserveDaily(q, a.output, caps)
 	if err != nil || daily.output == 0 {
-		m.release(1, call.held, event.Amount{})
+		m.release(q.turns(), call.held, event.Amount{})
 	}
 	if err == nil && daily == (allowance{}) {
 		err = r.parkForBudget("today's", caps, "resume it after midnight UTC, or raise daily_cost or daily_tokens")

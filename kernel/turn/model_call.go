@@ -32,14 +32,13 @@ func (c *ModelCall) Retract() {
 	c.run.Show(feed.Retraction, "")
 }
 
-// End settles the call, of whose input tokens so many were retried. A reply
-// that is not nil joins the transcript, unless it is empty.
-func (c *ModelCall) End(tokens contracts.Tokens, retried int, reply *contracts.Message) contracts.Reply {
+// End settles the call. A reply that is not nil joins the transcript, unless it is empty.
+func (c *ModelCall) End(tokens contracts.Tokens, reply *contracts.Message) contracts.Reply {
 	r := c.run
 	if rest := c.text.Flush(); rest != "" && reply != nil {
 		r.Show(feed.Delta, rest)
 	}
-	shape := contracts.Reply{Ref: r.ref(r.settle(c.held, event.ModelEnded{Charge: event.Price(tokens, c.prices), Retried: retried}, reply))}
+	shape := contracts.Reply{Ref: r.ref(r.settle(c.held, event.Price(tokens, c.prices), reply))}
 	if reply != nil {
 		shape.HasText = HasText(reply)
 		r.mu.Lock()
@@ -52,7 +51,7 @@ func (c *ModelCall) End(tokens contracts.Tokens, retried int, reply *contracts.M
 }
 
 // Lose settles a call that was cut off, at what the provider is likely to charge for its prompt.
-func (c *ModelCall) Lose() { c.run.settle(c.held, event.ModelEnded{Charge: c.ifLost}, nil) }
+func (c *ModelCall) Lose() { c.run.settle(c.held, c.ifLost, nil) }
 
 // settleLost settles the call that a dead worker was making.
 func (r *Run) settleLost() {
@@ -60,11 +59,11 @@ func (r *Run) settleLost() {
 	lost := r.modelCall
 	r.mu.Unlock()
 	if lost != nil {
-		r.settle(event.Amount{}, event.ModelEnded{Charge: lost.IfLost}, nil)
+		r.settle(event.Amount{}, lost.IfLost, nil)
 	}
 }
 
-func (r *Run) settle(held event.Amount, ended event.ModelEnded, reply *contracts.Message) (seq int) {
-	r.tree.meter.release(0, held, event.Amount{Cost: ended.Cost, Tokens: ended.Input + ended.Output})
-	return r.record(event.Event{ModelEnded: &ended, Message: reply})
+func (r *Run) settle(held event.Amount, charge event.Charge, reply *contracts.Message) (seq int) {
+	r.tree.meter.release(0, held, event.Amount{Cost: charge.Cost, Tokens: charge.Input + charge.Output})
+	return r.record(event.Event{ModelEnded: &event.ModelEnded{Charge: charge}, Message: reply})
 }

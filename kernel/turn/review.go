@@ -59,12 +59,8 @@ func (k *Kernel) Discard(lease *journal.Lease) error {
 
 // Undo puts back what a run's apply changed. If that apply was cut off, the changes are staged again.
 func (k *Kernel) Undo(lease *journal.Lease) error {
-	if undoDir := k.undoDir(lease.Run); k.HalfApplied(lease.Run) {
-		_, err := stage.Undo(undoDir)
-		if err == nil {
-			err = stage.RemoveAll(undoDir)
-		}
-		return asConflict(err)
+	if k.HalfApplied(lease.Run) {
+		return asConflict(k.takeBack(lease.Run))
 	}
 	return k.review(lease, event.Undone, func(run journal.Run) ([]contracts.Change, error) {
 		if run.Outcome.Fate != event.Applied || len(run.Outcome.Changes) == 0 {
@@ -77,6 +73,14 @@ func (k *Kernel) Undo(lease *journal.Lease) error {
 
 // HalfApplied reports whether a run's apply began and has not finished.
 func (k *Kernel) HalfApplied(id contracts.RunID) bool { return stage.Applying(k.undoDir(id)) }
+
+// takeBack undoes an apply that was cut off, which leaves the changes staged.
+func (k *Kernel) takeBack(id contracts.RunID) error {
+	if _, err := stage.Undo(k.undoDir(id)); err != nil {
+		return err
+	}
+	return stage.RemoveAll(k.undoDir(id))
+}
 
 func asConflict(err error) error {
 	if isConflict(err) {

@@ -154,7 +154,7 @@ func (s *state) foldReply(e *event.Event) {
 		return
 	}
 	s.transcript.add(s.ref(e.Seq), e.Message)
-	s.transcript.measured(e.ModelEnded.Input + e.ModelEnded.Output - e.ModelEnded.Retried)
+	s.transcript.measured(e.ModelEnded.Input + e.ModelEnded.Output)
 	for i, block := range calls {
 		s.calls.open(&Call{Ref: s.callRef(e.Seq, i), Tool: block.Tool, Arguments: block.Text, providerID: block.CallID}, true)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"math"
 	"slices"
 
 	"github.com/halter-run/halter/contracts"
@@ -94,7 +95,7 @@ func (r *Run) allowStep() error {
 	if r.accepted != nil {
 		return r.Halt(contracts.Failf(contracts.LoopError, "the loop went on after its exit was accepted"))
 	}
-	if most := 10_000 + 50*r.limits.MaxTurns; r.steps >= most {
+	if most := 10_000 + 50*min(r.limits.MaxTurns, math.MaxInt/100); r.steps >= most {
 		return r.Halt(contracts.Failf(contracts.MaxSteps, "the loop took %d steps without finishing", most))
 	}
 	return nil

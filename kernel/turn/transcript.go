@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,10 +11,12 @@ import (
 	"github.com/halter-run/halter/kernel/journal"
 )
 
+// BytesPerToken is the usual ratio in ordinary text.
+const BytesPerToken = 4
+
 const (
-	bytesPerToken = 4    // in ordinary text
-	imageBytes    = 6400 // of text that costs as much as an image does
-	framingBytes  = 32   // that a provider puts around a block
+	imageBytes   = 6400 // of text that costs as much as an image does
+	framingBytes = 32   // that a provider puts around a block
 )
 
 // transcript is what the model sees of a thread.
@@ -74,7 +77,7 @@ func SizeOf(preamble int, messages ...*contracts.Message) Size {
 	for _, m := range messages {
 		preamble += weigh(m)
 	}
-	return Size{Likely: preamble / bytesPerToken, Most: preamble}
+	return Size{Likely: preamble / BytesPerToken, Most: preamble}
 }
 
 // PromptSize returns the size of the transcript after so many bytes of
@@ -139,17 +142,28 @@ func (r *Run) Drain() (int, error) {
 	return len(inputs), err
 }
 
-func (r *Run) waitingInput() ([]journal.Input, error) {
-	inputs, err := r.kernel.store.Inputs(r.Spec.Thread, r.transcript.input)
-	if err != nil {
-		return nil, r.stop(err)
+// waitingInput includes what a child's ancestors have not read, since they
+// cannot until it ends. It stays there for them too.
+func (r *Run) waitingInput() (waiting []journal.Input, err error) {
+	after := int64(0)
+	for run := r; run != nil; run = run.parent {
+		run.mu.Lock()
+		thread := run.Spec.Thread
+		after = max(after, run.transcript.input)
+		run.mu.Unlock()
+		inputs, err := r.kernel.store.Inputs(thread, after)
+		if err != nil {
+			return nil, r.stop(err)
+		}
+		waiting = append(waiting, inputs...)
 	}
-	return inputs, nil
+	slices.SortFunc(waiting, func(a, b journal.Input) int { return cmp.Compare(a.Number, b.Number) })
+	return waiting, nil
 }
 
 // Compact replaces all but the last kept messages of a settled transcript by a summary.
-func (r *Run) Compact(summary string, kept int) {
-	r.record(event.Event{Compacted: &event.Compacted{Kept: kept}, Message: contracts.TextMessage(contracts.RoleUser, summary)})
+func (r *Run) Compact(summary *contracts.Message, kept int) {
+	r.record(event.Event{Compacted: &event.Compacted{Kept: kept}, Message: summary})
 }
 
 // Messages returns everything that was said in a thread, compacted or not.

@@ -45,11 +45,7 @@ func (b *Base) askForCandidate(request *contracts.CandidateRequest) (contracts.R
 	}{steeredTask{request.Task, b.run.Steering()}, request.Program, request.Feedback, fence})
 
 	ask := contracts.TextMessage(contracts.RoleUser, strings.Join(append([]string{text}, context...), "\n\n"))
-	for _, block := range b.run.Task().Blocks {
-		if block.Kind == contracts.BlockImage {
-			ask.Blocks = append(ask.Blocks, block)
-		}
-	}
+	ask.Blocks = append(ask.Blocks, b.run.Task().Images()...)
 	return b.run.SetLonePrompt(preamble, ask), nil
 }
 

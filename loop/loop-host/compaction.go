@@ -34,8 +34,12 @@ func (b *Base) compact(request contracts.CompactionRequest) error {
 	if err != nil {
 		return err
 	}
-	summary := render("summary", struct{ Task, Notes string }{shorten(b.run.Task().Text(), tool.PageSize), notes})
-	if turn.SizeOf(len(summary)).Most >= turn.SizeOf(0, messages[:cut]...).Most {
+	// The task may take twice the room of the messages that are kept.
+	task := b.run.Task()
+	text := shorten(task.Text(), max(tool.PageSize, 2*turn.BytesPerToken*request.KeepTokens))
+	summary := contracts.TextMessage(contracts.RoleUser, render("summary", struct{ Task, Notes string }{text, notes}))
+	summary.Blocks = append(summary.Blocks, task.Images()...)
+	if turn.SizeOf(0, summary).Most >= turn.SizeOf(0, messages[:cut]...).Most {
 		return contracts.Failf(contracts.CompactionFailed, "the summary is no shorter than what it would replace")
 	}
 	b.run.Compact(summary, len(messages)-cut)
@@ -85,7 +89,7 @@ func (b *Base) summarize(model string, messages []*contracts.Message) (string, e
 		if err != nil {
 			return "", err
 		}
-		call.End(response.Tokens, 0, nil)
+		call.End(response.Tokens, nil)
 		if !turn.HasText(response.Message) {
 			return "", contracts.Failf(contracts.CompactionFailed, "the summary was empty")
 		}

@@ -30,11 +30,7 @@ type Factory struct {
 
 // Ready says, without using the network, why a run could not go on in this process.
 func (f *Factory) Ready(spec event.Spec) error {
-	m := spec.Models
-	for _, model := range slices.Concat([]string{m.Main, m.Compaction, m.Subagent}, m.Fallbacks) {
-		if model == "" {
-			continue
-		}
+	for _, model := range spec.Models.All() {
 		route, err := f.Gateway.Route(model)
 		if err != nil {
 			return err

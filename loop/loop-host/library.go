@@ -13,7 +13,10 @@ import (
 	"github.com/halter-run/halter/loop/loop-host/skills"
 )
 
-const systemFile = "SYSTEM.md"
+const (
+	systemFile    = "SYSTEM.md"
+	projectAgents = ".halter/agents"
+)
 
 // library is what the user and the project have written for the model.
 type library struct {
@@ -45,7 +48,7 @@ func openLibrary(configDir string, project fs.FS) (*library, error) {
 		skills.Shelf{Files: project, Glob: ".halter/skills/*/SKILL.md"})
 	l.agents, agentTroubles = skills.Load(
 		skills.Shelf{Files: user, Glob: "agents/*.md"},
-		skills.Shelf{Files: project, Glob: ".halter/agents/*.md"})
+		skills.Shelf{Files: project, Glob: projectAgents + "/*.md"})
 	l.troubles = append(skillTroubles, agentTroubles...)
 	return l, errors.Join(systemErr, generalErr, particularErr)
 }

@@ -101,13 +101,13 @@ func (b *Base) callModel(request contracts.ModelRequest) (contracts.Reply, error
 	}
 	if _, err := b.screen(contracts.Subject{Point: contracts.AfterModel, Model: c.route.ID(), Text: response.Message.Text()}); err != nil {
 		call.Retract()
-		call.End(response.Tokens, 0, nil)
+		call.End(response.Tokens, nil)
 		return contracts.Reply{}, err
 	}
 	if prompt.Lone { // it offered no tools, and its loop would never close a call
 		response.Message.Blocks = slices.DeleteFunc(response.Message.Blocks, func(block contracts.Block) bool { return block.Kind == contracts.BlockCall })
 	}
-	reply := call.End(response.Tokens, response.Tokens.Input-response.PromptTokens, response.Message)
+	reply := call.End(response.Tokens, response.Message)
 	reply.Truncated = response.Truncated
 	return reply, nil
 }
@@ -121,22 +121,33 @@ func (b *Base) send(c *conversation, size turn.Size, showText bool, request gate
 	if _, err := b.screen(contracts.Subject{Point: contracts.BeforeModel, Model: c.route.ID()}); err != nil {
 		return nil, gateway.Response{}, err
 	}
-	call, err := b.run.BeginModelCall(turn.Quote{Model: c.route.ID(), Prices: c.route.Prices(), Prompt: size, MaxOutput: limits.MaxOutput})
+	quote := turn.Quote{Model: c.route.ID(), Prices: c.route.Prices(), Prompt: size, MaxOutput: limits.MaxOutput}
+	call, err := b.run.BeginModelCall(quote)
 	if err != nil {
 		return nil, gateway.Response{}, err
 	}
 	request.MaxOutput = call.MaxOutput
-	listener := gateway.Listener{Retrying: func(reason string, wait time.Duration) {
-		b.run.Show(feed.Note, fmt.Sprintf("%s; trying again in %v", reason, wait.Round(100*time.Millisecond)))
-	}}
+	listener := gateway.Listener{
+		Retrying: func(reason string, wait time.Duration) {
+			b.run.Show(feed.Note, fmt.Sprintf("%s; trying again in %v", reason, wait.Round(100*time.Millisecond)))
+		},
+		Again: func(consumed contracts.Tokens) (maxOutput int, err error) {
+			call.End(consumed, nil)
+			quote.Retry = true
+			if call, err = b.run.BeginModelCall(quote); err != nil {
+				return 0, err
+			}
+			return call.MaxOutput, nil
+		},
+	}
 	if showText {
-		listener.Text, listener.Retract = call.ShowText, call.Retract
+		listener.Text, listener.Retract = func(delta string) { call.ShowText(delta) }, func() { call.Retract() }
 	}
 
 	response, err := c.Send(b.run.Context(), request, listener)
 	if _, reported := errors.AsType[*gateway.Error](err); reported {
-		call.End(response.Tokens, 0, nil)
-	} else if err != nil {
+		call.End(response.Tokens, nil)
+	} else if err != nil && call != nil {
 		call.Lose()
 	}
 	return call, response, err

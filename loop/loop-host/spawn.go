@@ -2,6 +2,7 @@ package loophost
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -47,9 +48,9 @@ func (b *Base) child(in spawnArguments) (turn.Child, error) {
 	if err != nil {
 		return child, err
 	}
-	// A script is a file on the host, which a project must not be able to have read.
-	if isScript(agent.Model) && !isScript(spec.Models.Main) {
-		return child, contracts.Failf(contracts.InvalidCall, "the agent %s has a scripted model, which only a scripted run may use", agent.Name)
+	// A project must not be able to send the work to another provider, or have a script read from the host.
+	if agent.Dir == projectAgents && agent.Model != "" && !slices.ContainsFunc(spec.Models.All(), func(model string) bool { return provider(model) == provider(agent.Model) }) {
+		return child, fmt.Errorf("the project's agent %s names the provider %q, which this run does not use; only an agent in the user's own folder may", agent.Name, provider(agent.Model))
 	}
 	child.Agent, child.System, child.Model = agent.Name, agent.Body, agent.Model
 	if agent.Tools != nil {
@@ -62,4 +63,7 @@ func (b *Base) child(in spawnArguments) (turn.Child, error) {
 	return child, nil
 }
 
-func isScript(model string) bool { return strings.HasPrefix(model, "script/") }
+func provider(model string) string {
+	name, _, _ := strings.Cut(model, "/")
+	return name
+}

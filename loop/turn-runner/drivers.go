@@ -48,5 +48,8 @@ func ask(host contracts.Host) (contracts.Exit, error) {
 	if err == nil && !reply.HasText {
 		err = contracts.Failf(contracts.EmptyReply, "the model's reply has no text")
 	}
+	if err == nil && reply.Truncated {
+		err = contracts.Failf(contracts.LoopError, "the model's reply was cut off at its output limit")
+	}
 	return contracts.Exit{Kind: contracts.ExitCompleted, Evidence: reply.Ref}, err
 }

@@ -61,7 +61,7 @@ func (r *Runner) execute(ctx context.Context, lease *process.Lease, parent *sess
 	if run.Signal() == "" && !run.Accepted() {
 		exit, err = s.drive(parent.base)
 	}
-	if status, _ := run.Ending(exit); err == nil && status.Final() && !run.Accepted() {
+	if status, _ := run.Ending(exit); err == nil && status.Final() {
 		err = s.cancelChildren()
 	}
 	if err != nil {

@@ -98,7 +98,10 @@ func (s *spans) add(e *event.Event) {
 	defer s.mu.Unlock()
 	switch {
 	case e.ModelBegan != nil:
-		s.endChat(string(contracts.ContextOverflow)) // only a summary that did not fit is asked for again within a step
+		if e.ModelBegan.Retry {
+			s.endChat(string(contracts.ProviderUnavailable))
+		}
+		s.endChat(string(contracts.ContextOverflow)) // otherwise, only a summary that did not fit is asked for again within a step
 		_, model, _ := strings.Cut(e.ModelBegan.Model, "/")
 		s.chat = s.start(s.inAgent(), semconv.GenAIOperationNameChat, model, trace.SpanKindClient, modelAttributes(e.ModelBegan.Model)...)
 	case e.ModelEnded != nil && s.chat != nil:

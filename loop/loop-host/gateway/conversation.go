@@ -31,17 +31,18 @@ type Listener struct {
 	Retract func()
 	// Retrying announces a wait before another attempt.
 	Retrying func(reason string, wait time.Duration)
+	// Again takes over the tokens that a failed attempt consumed, before another
+	// is made. It returns that attempt's MaxOutput, or the error that ends the call.
+	Again func(consumed contracts.Tokens) (maxOutput int, err error)
 }
 
 // Response is a model's reply.
 type Response struct {
 	// Message has no blocks if the model gave neither text nor calls.
 	Message *contracts.Message
-	// Tokens is what the call consumed, failed attempts included. Where the
+	// Tokens is what the call consumed, failed attempts included unless Again took them. Where the
 	// provider does not say, it is an estimate.
 	Tokens contracts.Tokens
-	// PromptTokens is the size of the prompt, however many attempts it took.
-	PromptTokens int
 	// Truncated means that the reply ran into the output limit.
 	Truncated bool
 }
@@ -127,6 +128,13 @@ func (c *Conversation) Send(ctx context.Context, request Request, listener Liste
 		case <-ctx.Done():
 			return response, context.Cause(ctx)
 		}
+		if listener.Again != nil && spent != (contracts.Tokens{}) {
+			maxOutput, err := listener.Again(spent)
+			if err != nil {
+				return Response{}, err
+			}
+			spent, settings.MaxOutput = contracts.Tokens{}, cmp.Or(maxOutput, r.config.MaxOutput)
+		}
 	}
 }
 
@@ -203,5 +211,5 @@ func (c *Conversation) attempt(ctx context.Context, settings wire.Settings, requ
 	for i, block := range message.Blocks {
 		message.Blocks[i].Tool = c.encoder.OwnName(block.Tool)
 	}
-	return Response{Message: message, Tokens: tokens, PromptTokens: tokens.Input, Truncated: reply.Truncated()}, nil
+	return Response{Message: message, Tokens: tokens, Truncated: reply.Truncated()}, nil
 }

@@ -137,5 +137,5 @@ func (s *script) reply(origin string, request Request, listener Listener) (Respo
 	}
 	message.Origin = origin
 	tokens := withEstimates(contracts.Tokens{}, request, message.Blocks)
-	return Response{Message: message, Tokens: tokens, PromptTokens: tokens.Input}, nil
+	return Response{Message: message, Tokens: tokens}, nil
 }
