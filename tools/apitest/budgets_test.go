@@ -105,3 +105,14 @@ func TestFiftyRunsInTwoRuntimesNeverExceedADailyCap(t *testing.T) {
 	request.Scope = "another tenant"
 	assert.Greater(t, *w.run(request).Usage.CostUSD, 5.0)
 }
+
+func TestARetryIsReservedForAndTakesNoTurn(t *testing.T) {
+	// Each attempt costs a dollar, and breaks off.
+	broken := fake.Reply{Body: `data: {"choices":[{"delta":{"content":"half"}}],"usage":{"prompt_tokens":100,"completion_tokens":90}}` + "\n\n"}
+	w := newWorld(t, inOrder(broken, broken, done))
+	run := w.parks(halter.Request{Model: "fake/dear", System: "Be brief.", Tools: []string{}, Limits: halter.Limits{MaxCost: 2.5, MaxTurns: 2}})
+	assert.Len(t, w.model.Requests(), 2)
+	assert.Equal(t, 1, run.Usage.ModelCalls)
+	assert.InDelta(t, 2, *run.Usage.CostUSD, 1e-9)
+	w.is(halter.Completed, w.resume(run, halter.Limits{MaxCost: 5}))
+}

@@ -44,7 +44,7 @@ func TestAKnownValueAppearsNowhere(t *testing.T) {
 	for _, value := range []string{token, providerKey} {
 		w := newWorld(t, inOrder(
 			calls("look short", "look long", "look error", "look panic"), spawning(value), fake.Text(value),
-			calls("refund "+value), fake.Text("It is "+value),
+			calls("pay "+value, "refund now"), fake.Text("It is "+value),
 		))
 		w.learnSecrets()
 		w.behave = func(_ context.Context, u use) (string, error) {

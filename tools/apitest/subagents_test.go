@@ -208,3 +208,25 @@ func TestAChildWorksInItsRootsStage(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "from the child", string(note))
 }
+
+func TestSteeringReachesAWorkingChildAndThenItsParent(t *testing.T) {
+	release := make(chan struct{})
+	working := calls("look on")
+	working.Hold = release
+	w := newWorld(t, byTask(map[string][]fake.Reply{"Do the task.": {spawning("a"), done}, "a": {working, done}}))
+	run := w.start(halter.Request{Tools: everyTool})
+	w.request(2)
+	require.NoError(t, w.Steer(run.ID, "Stop now."))
+	close(release)
+	w.is(halter.Completed, w.wait(run))
+	assert.Equal(t, []string{"a", "Stop now."}, said(w.request(3), "user"))
+	assert.Equal(t, []string{"Do the task.", "Stop now."}, said(w.request(4), "user"))
+}
+
+func TestAProjectsAgentCannotChooseAnotherProvider(t *testing.T) {
+	for model, outcome := range map[string]string{"fake/small": "completed", "other/any": "refused", "script//etc/passwd": "refused"} {
+		dir := folder(t, map[string]string{".halter/agents/h.md": "---\ndescription: Helps.\nmodel: " + model + "\n---\nHelp."})
+		w := newWorld(t, inOrder(fake.Calling("spawn", `{"task":"a","agent":"h"}`), done), func(o *halter.Options) { o.Providers["other"] = o.Providers["fake"] })
+		assert.Equal(t, []string{outcome}, w.outcomes(w.completes(in(halter.Workspace{Dir: dir}))), model)
+	}
+}

@@ -42,7 +42,7 @@ func TestABrokenAttemptIsRetractedChargedAndRetried(t *testing.T) {
 			assert.Equal(t, []contracts.Block{{Kind: contracts.BlockText, Text: "ok"}}, response.Message.Blocks)
 			assert.Equal(t, "ok", f.shown)
 			assert.Len(t, f.retries, 1)
-			assert.Equal(t, 2*response.PromptTokens, response.Tokens.Input)
+			assert.Equal(t, 2*start(t, c.api+"/m", ok).reply().Tokens.Input, response.Tokens.Input)
 			assert.Equal(t, f.bodies[0], f.bodies[1])
 		})
 	}
