@@ -115,8 +115,8 @@ var unconfined = []string{"run", "--isolation", "none", "task"}
 func TestApprovingOnceAsksAgainAndDenyingGivesAReason(t *testing.T) {
 	u := newUser(t, shell("echo >first"), shell("echo >second"), done)
 	screen := u.atTerminal(unconfined...).
-		expect(`"command": "echo >first"`).expect(question).press("\n").expect(question).press("y\n").
-		expect(`"command": "echo >second"`).expect(question).press("n\n").expect("Reason").press("one is enough\n").
+		expect("$ echo >first").expect(question).press("\n").expect(question).press("y\n").
+		expect("$ echo >second").expect(question).press("n\n").expect("Reason").press("one is enough\n").
 		expect("Their reason: one is enough").exits(0)
 
 	assert.Equal(t, 1, strings.Count(screen, "All done."))

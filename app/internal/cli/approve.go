@@ -5,10 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	halter "github.com/halter-run/halter/app"
@@ -86,7 +90,8 @@ func (c *console) settle(ctx context.Context, h *host, run halter.Run) error {
 }
 
 func (c *console) ask(ctx context.Context, h *host, gate halter.Gate) (err error) {
-	describeGate(c.err, gate)
+	c.err.say(plain, "")
+	showForApproval(c.err, gate)
 	rule, offered := gate.Always(), !gate.Insisted
 	c.err.say(plain, "  y  yes, once")
 	if offered {
@@ -103,7 +108,7 @@ func (c *console) ask(ctx context.Context, h *host, gate halter.Gate) (err error
 			if !offered {
 				continue
 			}
-			if err := h.remember(rule); err != nil {
+			if err := h.Remember(rule); err != nil {
 				c.err.say(red, "%v", err)
 				continue
 			}
@@ -122,14 +127,49 @@ func (c *console) ask(ctx context.Context, h *host, gate halter.Gate) (err error
 	}
 }
 
-// remember saves a grant, and puts it in force for the run that is parked.
-func (h *host) remember(rule halter.Grant) error {
+// Remember saves a grant, and puts it in force for the run that is parked.
+func (h *host) Remember(rule halter.Grant) error {
 	if err := config.AddGrant(h.folders, rule); err != nil {
 		return err
 	}
 	rule.Source = "config.toml"
 	h.options.Grants = append(h.options.Grants, rule)
 	return h.reopen()
+}
+
+// showForApproval shows a command as a shell would and an edit as a diff, uncut.
+// A call with any other argument than those is shown as JSON, so that nothing is left out.
+func showForApproval(to *stream, gate halter.Gate) {
+	var arguments map[string]string
+	if json.Unmarshal(gate.Arguments, &arguments) != nil {
+		clear(arguments)
+	}
+	exact := func(name string) string { return strings.ReplaceAll(arguments[name], "\r", `\u000d`) }
+	title, diff := strconv.Quote(arguments["path"]), ""
+	switch fmt.Sprintf("%s%q", gate.Tool, slices.Sorted(maps.Keys(arguments))) {
+	case `shell["command"]`:
+		title = "$ " + strings.ReplaceAll(exact("command"), "\n", "\n  ")
+	case `edit_file["new" "old" "path"]`:
+		title, diff = "in "+title+":", changedLines(exact("old"), exact("new"))
+	case `write_file["content" "path"]`:
+		title, diff = "all of "+title+" becomes:", changedLines("", exact("content"))
+	default:
+		describeGate(to, gate)
+		return
+	}
+	to.say(yellow, "%s needs approval: %s", gate.Tool, gate.Reason)
+	to.say(bold, "%s", indent("    ", title))
+	showDiff(to, "    ", diff)
+}
+
+// changedLines is a diff of two passages, with all of their lines and no header.
+func changedLines(before, after string) string {
+	if !strings.HasSuffix(before, "\n") && !strings.HasSuffix(after, "\n") && before != "" && after != "" {
+		before, after = before+"\n", after+"\n" // both end within a line, which is no difference
+	}
+	diff, _ := udiff.ToUnified("", "", before, udiff.Lines(before, after), len(before)) // the edits are its own
+	_, diff, _ = strings.Cut(diff, " @@\n")
+	return diff
 }
 
 // exactArguments spells the arguments afresh, so that no needless escape hides what they say.

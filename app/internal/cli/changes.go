@@ -33,13 +33,15 @@ func (c *console) diffCommand() *cobra.Command {
 				Changes []halter.Change `json:"changes"`
 				Diff    string          `json:"diff"`
 			}{run.ID, run.Changes, diff.String()}
-			return c.print(data, func() {
-				styles := map[byte]style{'+': green, '-': red, '@': dim, 'd': bold}
-				for line := range strings.Lines(data.Diff) {
-					c.out.write(styles[line[0]], line)
-				}
-			})
+			return c.print(data, func() { showDiff(c.out, "", data.Diff) })
 		}),
+	}
+}
+
+func showDiff(to *stream, margin, diff string) {
+	styles := map[byte]style{'+': green, '-': red, '@': dim, '\\': dim, 'd': bold}
+	for line := range strings.Lines(diff) {
+		to.write(styles[line[0]], margin+line)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	halter "github.com/halter-run/halter/app"
+	"github.com/halter-run/halter/app/internal/cli/editor"
 )
 
 // console is one invocation of the command.
@@ -24,6 +25,8 @@ type console struct {
 	out, err *stream
 	in       *bufio.Reader
 	json     bool
+	// editor is set while a chat has the terminal.
+	editor *editor.Editor
 
 	telemetry telemetry
 }
@@ -57,6 +60,7 @@ func Main(version string) int {
 	for _, command := range commands {
 		root.AddCommand(command(c))
 	}
+	c.addCompletions(root)
 	parsed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 

@@ -48,9 +48,20 @@ func catchSignals() context.Context {
 	return ctx
 }
 
-// follow shows a started run until it ends or parks, asking for approvals if a
-// person is there. It then reports, and returns the run's exit status.
+// follow attends a started run, reports, and returns the run's exit status.
 func (c *console) follow(signals context.Context, h *host, t *timeline) error {
+	run, err := c.attend(signals, h, t)
+	if err != nil {
+		if run, unknown := h.Get(t.run); unknown == nil {
+			_ = c.print(run, func() {})
+		}
+		return err
+	}
+	return c.report(run, t.lastReply)
+}
+
+// attend shows a started run until it ends or parks, asking for approvals if a person is there.
+func (c *console) attend(signals context.Context, h *host, t *timeline) (halter.Run, error) {
 	run, err := t.watch(signals, h)
 	for err == nil && c.canSettle(run) {
 		if err = c.settle(signals, h, run); err == nil {
@@ -59,7 +70,9 @@ func (c *console) follow(signals context.Context, h *host, t *timeline) error {
 	}
 	switch {
 	case errors.Is(err, errInterrupted):
-		c.err.say(yellow, "cancelling; Ctrl-C again exits at once")
+		if c.editor == nil {
+			c.err.say(yellow, "cancelling; Ctrl-C again exits at once")
+		}
 		run, err = h.Cancel(context.Background(), t.run)
 	case errors.Is(err, errTerminated):
 		if err = h.reopen(); err == nil {
@@ -68,14 +81,10 @@ func (c *console) follow(signals context.Context, h *host, t *timeline) error {
 	case errors.Is(err, errUndecided):
 		run, err = h.Get(t.run)
 	}
-	if err != nil {
-		if run, unknown := h.Get(t.run); unknown == nil {
-			_ = c.print(run, func() {})
-		}
-		return err
+	if err == nil {
+		_ = t.catchUp(h) // a damaged journal shows in the run's own error
 	}
-	_ = t.catchUp(h) // a damaged journal shows in the run's own error
-	return c.report(run, t.lastReply)
+	return run, err
 }
 
 const (

@@ -48,6 +48,11 @@ func (c *console) interactive() bool { return c.err.terminal && isTerminal(os.St
 
 // prompt asks for one line.
 func (c *console) prompt(ctx context.Context, question string) (string, error) {
+	if c.editor != nil {
+		line, err := c.editor.Ask(ctx, c.err.paint(bold, question))
+		c.err.say(bold, "%s%s", question, line)
+		return strings.TrimSpace(line), err
+	}
 	c.err.write(bold, question)
 	line, err := unlessDone(ctx, func() (string, error) { return c.in.ReadString('\n') })
 	c.err.midLine = err != nil

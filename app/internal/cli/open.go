@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,8 @@ type host struct {
 	folders config.Folders
 	config  *config.Config
 	options halter.Options
+	// reopening is held while Runtime is replaced.
+	reopening sync.Mutex
 }
 
 func addDirFlag(command *cobra.Command, dir *string) {
@@ -98,6 +101,8 @@ func (h *host) Close() error { return h.Runtime.Close() }
 
 // reopen suspends the host's runs, and takes up changes to its options.
 func (h *host) reopen() error {
+	h.reopening.Lock()
+	defer h.reopening.Unlock()
 	if err := h.Close(); err != nil {
 		return err
 	}
@@ -106,6 +111,13 @@ func (h *host) reopen() error {
 		h.Runtime = runtime
 	}
 	return err
+}
+
+// steady lets a second goroutine use a host that the first may reopen.
+func (h *host) steady(use func()) {
+	h.reopening.Lock()
+	defer h.reopening.Unlock()
+	use()
 }
 
 // defaults are the runtime's own, below which an untrusted halter.toml may set a limit.

@@ -22,17 +22,23 @@ const (
 	red    style = "31"
 	green  style = "32"
 	yellow style = "33"
+	cyan   style = "36"
+
+	italic     style = "3"
+	underlined style = "4"
 )
 
 // stream is standard output or error. Only data lets control characters through, and never to a terminal.
 type stream struct {
-	file             *os.File
+	file *os.File
+	// sink takes what is shown to a person: the file, or an editor that is drawing on it.
+	sink             io.Writer
 	terminal, colour bool
 	midLine          bool
 }
 
 func newStream(file *os.File) *stream {
-	s := &stream{file: file, terminal: isTerminal(file)}
+	s := &stream{file: file, sink: file, terminal: isTerminal(file)}
 	s.colour = s.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	return s
 }
@@ -45,10 +51,15 @@ func (s *stream) write(style style, text string) {
 		return
 	}
 	s.midLine = !strings.HasSuffix(text, "\n")
-	if text = printable(text); s.colour && style != plain {
-		text = "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+	_, _ = io.WriteString(s.sink, s.paint(style, text))
+}
+
+// paint makes text printable, and styles it.
+func (s *stream) paint(style style, text string) string {
+	if text = printable(text); s.colour && style != plain && text != "" {
+		return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
 	}
-	_, _ = s.file.WriteString(text)
+	return text
 }
 
 // say writes a line of its own.

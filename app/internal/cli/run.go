@@ -23,17 +23,23 @@ type requestFlags struct {
 }
 
 func (r *requestFlags) addTo(command *cobra.Command) {
+	f := command.Flags()
+	addDirFlag(command, &r.workspace.Dir)
+	f.StringVar(&r.Thread, "thread", "", "continue the conversation with this `id`, or start it")
+	f.StringArrayVar(&r.attach, "attach", nil, "send this image or text `file` with the task")
+	f.StringVar(&r.schema, "schema", "", "the result must fit the JSON Schema in this `file`")
+	r.addTermsTo(command)
+}
+
+// addTermsTo adds the flags that hold whatever the folder and the task are.
+func (r *requestFlags) addTermsTo(command *cobra.Command) {
 	f, w := command.Flags(), &r.workspace
 	f.SortFlags, r.given = false, f.Changed
 	f.StringVarP(&r.Model, "model", "m", "", "the `model`, as PROVIDER/NAME")
 	f.StringVar(&r.Effort, "effort", "", "the `level` at which a reasoning model thinks")
-	addDirFlag(command, &w.Dir)
 	f.StringVar(&r.Loop, "loop", "", "the `loop`: a name or FILE.zio")
-	f.StringVar(&r.Thread, "thread", "", "continue the conversation with this `id`, or start it")
-	f.StringArrayVar(&r.attach, "attach", nil, "send this image or text `file` with the task")
 	f.StringVar(&w.Check, "check", "", "a `command` that must pass, in the jail, for the run to complete")
 	f.StringArrayVar(&w.Protect, "protect", nil, "the run cannot complete with paths that match this `glob` changed")
-	f.StringVar(&r.schema, "schema", "", "the result must fit the JSON Schema in this `file`")
 	f.BoolVar(&w.Review, "review", false, "leave the changes staged")
 	addLimitFlags(command, &r.Limits)
 	f.BoolVar(&r.Unattended, "unattended", false, "deny whatever would ask")

@@ -19,6 +19,9 @@ type timeline struct {
 	// full adds what a person who was not watching needs: messages, reasons and every verdict.
 	full  bool
 	quiet bool
+	// prose, if set, shows the root's replies in place of to.
+	prose    prose
+	showTask bool
 
 	cursor   int
 	ended    bool
@@ -28,6 +31,15 @@ type timeline struct {
 	streamed  strings.Builder
 	lastReply string
 }
+
+// prose shows replies, a piece at a time.
+type prose interface {
+	addToReply(text string)
+	endReply()
+}
+
+func (s *stream) addToReply(text string) { s.write(plain, text) }
+func (s *stream) endReply()              { s.endLine() }
 
 type openCall struct {
 	halter.ToolCall
@@ -100,7 +112,7 @@ func (t *timeline) add(h *host, e halter.Event) {
 	switch e.Kind {
 	case halter.EventText:
 		t.streamed.WriteString(e.Text)
-		t.to.write(plain, e.Text)
+		t.replies().addToReply(e.Text)
 	case halter.EventRetraction:
 		t.retract()
 	case halter.EventNote:
@@ -136,8 +148,11 @@ func (t *timeline) add(h *host, e halter.Event) {
 	}
 }
 
+func (t *timeline) replies() prose { return cmp.Or[prose](t.prose, t.to) }
+
 func (t *timeline) retract() {
 	if t.streamed.Len() > 0 {
+		t.replies().endReply()
 		t.say(yellow, "· that reply was cut short and does not count")
 	}
 	t.streamed.Reset()
@@ -153,8 +168,8 @@ func (t *timeline) reply(text string) {
 	switch {
 	case t.quiet || text == "":
 	case t.label == "":
-		t.to.write(plain, rest)
-		t.to.endLine()
+		t.replies().addToReply(rest)
+		t.replies().endReply()
 	case t.full:
 		t.say(plain, "%s", text)
 	}
@@ -164,6 +179,8 @@ func (t *timeline) message(e halter.Event) {
 	switch {
 	case e.From == "task" && t.label != "":
 		t.say(dim, "subagent %s: %s", t.run, clip(e.Text, lineWidth))
+	case e.From == "task" && t.showTask:
+		t.say(bold, "%s", indent("> ", strings.ReplaceAll(excerpt(e.Text, evidenceLines), "\n    ", "\n")))
 	case e.From == "person", e.From == "task" && t.full:
 		t.say(bold, "%s", indent("> ", e.Text))
 	case t.full:
@@ -185,8 +202,8 @@ func (t *timeline) callStarted(e halter.Event) {
 
 func (t *timeline) callEnded(h *host, e halter.Event) {
 	call := t.calls[e.Call]
-	if call == nil {
-		return
+	if call == nil { // a fork's source asked for it
+		call = &openCall{ToolCall: halter.ToolCall{Tool: e.Tool}}
 	}
 	delete(t.calls, e.Call)
 	if !call.started {
