@@ -15,6 +15,8 @@ func (in *Interp) get(coll, key, fallback Value) Value {
 			r, _ := utf8.DecodeRuneInString(c.text[in.offset(c, int(i)):])
 			return char(r)
 		}
+	case *transient:
+		return in.get(c.coll, key, fallback)
 	}
 	return fallback
 }
@@ -28,7 +30,7 @@ func (in *Interp) nth(slot *Value, i int64, fallback Value) Value {
 		if is[missing](fallback) {
 			return nil
 		}
-	case *vector, *str:
+	case *vector, *str, *transient:
 		result = in.get(c, i, fallback)
 	case *table:
 		panic(in.fail(classUnsupported, "%s has no positions, for nth or a vector pattern; call seq on it first", in.describe(c)))
@@ -71,6 +73,8 @@ func (in *Interp) conj(coll, item Value) Value {
 	switch c := coll.(type) {
 	case *vector:
 		return c.append(in, item).boxed(in)
+	case *queue:
+		return in.queue(c.items.append(in, item).boxed(in), c.front)
 	case *table:
 		if c.isSet {
 			return in.put(c, item, item)
@@ -110,7 +114,7 @@ func (in *Interp) assoc(coll, key, value Value) Value {
 func (l library) defineCollections() {
 	l.defineConstructors()
 	l.defineLookups()
-	l.define("conj conj!", 0, many, func(in *Interp, a []Value) Value {
+	l.define("conj", 0, many, func(in *Interp, a []Value) Value {
 		if len(a) == 0 {
 			return in.vector()
 		}
@@ -128,7 +132,7 @@ func (l library) defineCollections() {
 		}
 		return a[0]
 	})
-	l.define("assoc assoc!", 3, many, func(in *Interp, a []Value) Value {
+	l.define("assoc", 3, many, func(in *Interp, a []Value) Value {
 		if len(a)%2 == 0 {
 			panic(in.fail(classArgument, "assoc needs a value for each key"))
 		}
@@ -156,15 +160,18 @@ func (l library) defineCollections() {
 			return a[0]
 		})
 	}
-	remover("dissoc dissoc!", "map")
-	remover("disj disj!", "set")
+	remover("dissoc", "map")
+	remover("disj", "set")
 	l.define("peek", 1, 1, func(in *Interp, a []Value) Value {
 		if v, ok := a[0].(*vector); ok {
 			return in.get(v, int64(v.count-1), nil)
 		}
 		return in.first(in.asStack(a[0]))
 	})
-	l.define("pop pop!", 1, 1, func(in *Interp, a []Value) Value {
+	l.define("pop", 1, 1, func(in *Interp, a []Value) Value {
+		if q, ok := a[0].(*queue); ok {
+			return in.dequeue(q)
+		}
 		if a[0] == nil {
 			return nil
 		}
@@ -179,8 +186,8 @@ func (l library) defineCollections() {
 }
 
 func (in *Interp) asStack(v Value) Value {
-	if v != nil && typeName(v) != "list" {
-		panic(in.mismatch("a vector or a list", v))
+	if v != nil && typeName(v) != "list" && !is[*queue](v) {
+		panic(in.mismatch("a vector, a list or a queue", v))
 	}
 	return v
 }
@@ -192,6 +199,7 @@ func (in *Interp) callLibrary(name string, args ...Value) Value {
 func (l library) defineConstructors() {
 	l.define("list", 0, many, func(in *Interp, a []Value) Value { return in.list(a...) })
 	l.define("vector", 0, many, (*Interp).vectorOf)
+	l.define("empty-queue", 0, 0, func(in *Interp, _ []Value) Value { return in.queue(in.vector(), 0) })
 	l.define("vec", 1, 1, func(in *Interp, a []Value) Value {
 		if is[*vector](a[0]) {
 			return a[0]
@@ -214,6 +222,9 @@ func (l library) defineConstructors() {
 		}
 		if is[*vector](a[0]) {
 			return in.vector()
+		}
+		if is[*queue](a[0]) {
+			return in.queue(in.vector(), 0)
 		}
 		if isSeq(a[0]) {
 			return emptyList{}
@@ -265,7 +276,7 @@ func (l library) defineLookups() {
 	})
 	l.define("contains?", 2, 2, func(in *Interp, a []Value) Value {
 		switch a[0].(type) {
-		case nil, *table, *vector, *str:
+		case nil, *table, *vector, *str, *transient:
 			return !is[missing](in.get(a[0], a[1], missing{}))
 		}
 		panic(in.fail(classArgument, "contains? looks for a key, which %s does not have; use (some #{x} coll)", in.describe(a[0])))

@@ -74,7 +74,7 @@ func (l library) defineStrings() {
 }
 
 func (l library) defineSearches() {
-	l.define("clojure.string/includes? .contains", 2, 2, func(in *Interp, a []Value) Value {
+	l.define("clojure.string/includes?", 2, 2, func(in *Interp, a []Value) Value {
 		text, part := in.textOf(a[0]), in.asText(a[1])
 		in.spendSearch(text, part)
 		return strings.Contains(text, part)

@@ -181,6 +181,12 @@ func (in *Interp) runOther(callee Value, args []Value) Value {
 		panic(in.wrongArity(c.name, n, c.counts()))
 	case *global:
 		return in.call(in.valueOf(c, nil), args...)
+	case *transient:
+		return in.call(c.coll, args...)
+	case *queue:
+		if n == 0 { // Clojure lets a static field be written as a call: (PersistentQueue/EMPTY)
+			return c
+		}
 	case *keyword, *symbol, *table, *vector:
 		if n != 1 && (n != 2 || is[*vector](c)) {
 			panic(in.fail(classArity, "%s was called as a function with %d arguments; a lookup takes one", in.describe(c), n))

@@ -78,6 +78,10 @@ func (c *census) measure(v Value) {
 		c.bytes += v.bytes()
 	case *box:
 		c.reach(v.value)
+	case *transient:
+		c.reach(v.coll)
+	case *queue:
+		c.reach(v.items)
 	case *reduced:
 		c.reach(v.value)
 	case *delay:

@@ -93,7 +93,7 @@ func (b *buffer) writeJSON(v Value, depth int) {
 			separator = ","
 		}
 		b.write("}")
-	case isTable || isSequential(v):
+	case isTable || isSequential(v) || is[*transient](v):
 		b.write("[")
 		separator := ""
 		for item := range in.items(v) {

@@ -18,9 +18,11 @@ var (
 	sequencesSource string
 	//go:embed lib/namespaces.zio
 	namespacesSource string
+	//go:embed lib/java.zio
+	javaSource string
 )
 
-const libraryNamespaces = "clojure.core, clojure.string, clojure.set, clojure.math, clojure.walk, clojure.edn, clojure.data.json"
+const libraryNamespaces = "clojure.core, clojure.string, clojure.set, clojure.math, clojure.walk, clojure.edn, clojure.pprint, clojure.data.json"
 
 func isLibraryNamespace(name string) bool {
 	return slices.Contains(strings.Split(libraryNamespaces, ", "), name)
@@ -46,18 +48,19 @@ type library struct {
 }
 
 func newLibrary() library {
-	l := library{builtins: make(map[string]*builtin, 400), sources: make(map[string]string, 250)}
+	l := library{builtins: make(map[string]*builtin, 400), sources: make(map[string]string, 320)}
 	l.defineCore()
 	l.definePredicates()
 	l.defineExceptions()
 	l.defineNumbers()
 	l.defineMath()
 	l.defineCollections()
+	l.defineTransients()
 	l.defineSequences()
 	l.defineStrings()
 	l.defineRegexes()
 	l.defineJSON()
-	for _, text := range [...]string{macrosSource, coreSource, sequencesSource, namespacesSource} {
+	for _, text := range [...]string{macrosSource, coreSource, sequencesSource, namespacesSource, javaSource} {
 		for start := strings.Index(text, "\n(def"); start >= 0; {
 			text = text[start+1:]
 			definition := text
@@ -85,7 +88,7 @@ func (l library) isHostBinding(name string) bool {
 
 // libraryGlobal returns the library's global of that name, or nil.
 func (in *Interp) libraryGlobal(name string) *global {
-	name = strings.TrimPrefix(name, coreName+"/")
+	name = strings.TrimPrefix(strings.TrimPrefix(name, coreName+"/"), "java.lang.")
 	if g := in.core.globals[name]; g != nil && g.declared {
 		return g
 	}
@@ -142,11 +145,13 @@ func hintFor(name string) string {
 		return "; Zio has no files and no input, and prints with println"
 	case "defrecord", "deftype", "defprotocol", "reify", "meta", "with-meta":
 		return "; use plain maps, and defmulti to dispatch on them"
-	case "bigint", "biginteger", "bigdec", "rationalize", "numerator", "denominator":
+	case "biginteger", "bigdec", "rationalize", "numerator", "denominator":
 		return "; Zio's numbers are 64-bit integers and floats"
-	case "clojure.lang.PersistentQueue/EMPTY":
-		return "; for a queue, use a vector and the index of its front"
-	case "future", "pmap", "agent", "ref", "promise":
+	case "use", "import":
+		return "; write (require '[module :refer [name]]) for a module, and nothing for a class"
+	case "deftest", "is", "testing":
+		return "; Zio has no clojure.test, so check with assert"
+	case "future", "agent", "ref", "promise":
 		return "; Zio has no threads, and keeps state in atoms"
 	case "clojure.core/unquote", "clojure.core/unquote-splicing":
 		return "; ~ and ~@ belong inside a syntax-quote"
@@ -155,8 +160,6 @@ func hintFor(name string) string {
 		return " as a value; it is a special form, which only works in its own place"
 	}
 	switch namespace, _ := splitName(name); {
-	case strings.HasSuffix(name, "-array") || name == "aget" || name == "aset":
-		return "; Zio has no arrays, so use a vector"
 	case strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".") || namespace != strings.ToLower(namespace):
 		return "; Zio has no Java interop, so use Clojure's own functions"
 	case namespace != "":

@@ -50,6 +50,8 @@ func (b *buffer) print(v Value, readably bool) {
 		b.write("#function[" + x.name + "]")
 	case *box:
 		b.printItems("#atom[", b.in.list(x.value), "]", readably)
+	case *transient, *queue:
+		b.printItems("#"+typeName(v)+"[", v, "]", readably)
 	case *exception:
 		b.printItems("#error["+x.class+" ", b.in.list(x.message, x.data), "]", true)
 	case *vector:

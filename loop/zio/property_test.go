@@ -203,7 +203,7 @@ func TestLibraryCompilesAndUsesOnlyDefinedNames(t *testing.T) {
 
 func TestNoArgumentsBreakTheLibrary(t *testing.T) {
 	args := strings.Fields(`nil 0 -1 9223372036854775807 -9223372036854775808 ##NaN "" "é%" \a :k 'x x & [] [x] [1,[2]] () '(1)
-		{} {:a,1} #{1} (sorted-map,1,2) (range) inc #"(a)?" (atom,1) (ex-info,"e",{})`)
+		{} {:a,1} #{1} (sorted-map,1,2) (range) inc #"(a)?" (atom,1) (int-array,1) (transient,{}) (conj,PersistentQueue/EMPTY,1) (ex-info,"e",{})`)
 	heads := append(libraryNames(), strings.Fields("quote var if do and let loop recur fn letfn def defn defmacro binding try new ns require load")...)
 	for i, head := range heads {
 		in := New(Config{Limits: Limits{Fuel: 3000, Memory: 1 << 20}})

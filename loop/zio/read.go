@@ -117,7 +117,7 @@ func (r *reader) next() rune {
 	}
 	r.at.Offset += size
 	r.at.Column++
-	if c == '\n' {
+	if c == '\n' || c == '\r' && !strings.HasPrefix(r.rest(), "\n") {
 		r.at.Line, r.at.Column = r.at.Line+1, 1
 	}
 	return c
@@ -151,7 +151,7 @@ func (r *reader) skipBlank() {
 		case isBlank(r.peek()):
 			r.next()
 		case r.take(";"), r.take("#!"):
-			for r.rest() != "" && r.next() != '\n' {
+			for r.rest() != "" && !strings.ContainsRune("\r\n", r.next()) {
 			}
 		case r.take("#_"):
 			r.operand(start)

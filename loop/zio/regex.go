@@ -39,7 +39,7 @@ func (in *Interp) compileRegex(source string) *regex {
 	in.spend(8*len(source) + 2000*strings.Count(strings.ToLower(source), `\p`))
 	parsed, err := syntax.Parse(source, syntax.Perl)
 	if err != nil {
-		panic(in.fail(classArgument, "%v; Zio's regexes have no lookahead, lookbehind or backreferences", err))
+		panic(in.fail(classArgument, `%v; Zio's regexes have no lookahead, lookbehind or backreferences, and spell \p{Alpha} as [[:alpha:]]`, err))
 	}
 	r := &regex{source: source, size: regexSize(parsed), groups: parsed.MaxCap()}
 	if r.size > maxRegexSize {

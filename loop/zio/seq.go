@@ -117,6 +117,10 @@ func (in *Interp) seq(coll Value) Value {
 		return in.realize(c)
 	case *vector, *str, *table:
 		return in.viewFrom(coll, 0)
+	case *transient:
+		return in.viewFrom(c.coll, 0)
+	case *queue:
+		return in.viewFrom(c.items, c.front)
 	}
 	panic(in.fail(classArgument, "expected a collection, got %s", in.describe(coll)))
 }
@@ -279,6 +283,10 @@ func knownCount(coll Value) (int, bool) {
 		return c.count, true
 	case *str:
 		return c.length(), true
+	case *transient:
+		return knownCount(c.coll)
+	case *queue:
+		return c.items.count - c.front, true
 	case *intRange:
 		return c.count, true
 	case *list:

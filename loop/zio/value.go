@@ -139,7 +139,7 @@ func isSeq(v Value) bool {
 	return false
 }
 
-func isSequential(v Value) bool { return is[*vector](v) || isSeq(v) }
+func isSequential(v Value) bool { return is[*vector](v) || isSeq(v) || is[*queue](v) }
 
 // typeName is what the type function answers, and what errors call a value.
 func typeName(v Value) string {
@@ -175,6 +175,10 @@ func typeName(v Value) string {
 		return "function"
 	case *box:
 		return "atom"
+	case *transient:
+		return "transient"
+	case *queue:
+		return "queue"
 	case *delay:
 		return "delay"
 	case *reduced:
