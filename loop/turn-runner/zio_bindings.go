@@ -16,9 +16,23 @@ type harness struct {
 	interp *zio.Interp
 
 	route      int
-	program    string                   // in the latest reply
-	evidence   contracts.Ref            // the latest reply or completed call
-	executions map[string]contracts.Ref // those that completed, by executionKey
+	program    string                     // in the latest reply
+	evidence   contracts.Ref              // the latest reply or completed call
+	executions map[string][]contracts.Ref // those that completed, by key
+}
+
+// execution is what a program learns of a candidate's run, and hands back to claim it.
+type execution struct {
+	contracts.Execution
+	// Repeat counts the earlier ones that completed alike, which may have been of other programs.
+	Repeat uint `json:"repeat,omitempty"`
+}
+
+// key is the same for an execution and for its round trip through a program.
+func (e execution) key() string {
+	var result any
+	_ = json.Unmarshal(e.Result, &result) // none is null
+	return fmt.Sprintf("%q %q %q %v", e.Status, e.Error, e.Output, result)
 }
 
 // callResult is what a program learns of a tool call or a subagent.
@@ -31,8 +45,8 @@ type callResult struct {
 
 func (h *harness) bind() {
 	bind(h, "harness-complete", 2, func(a arguments) (completion, error) { return h.complete(a.text(0), a.feedback(1)) })
-	bind(h, "harness-execute-zio", 1, func(a arguments) (contracts.Execution, error) { return h.execute("zio", a.text(0)) })
-	bind(h, "harness-execute", 2, func(a arguments) (contracts.Execution, error) { return h.execute(a.text(0), a.text(1)) })
+	bind(h, "harness-execute-zio", 1, func(a arguments) (execution, error) { return h.execute("zio", a.text(0)) })
+	bind(h, "harness-execute", 2, func(a arguments) (execution, error) { return h.execute(a.text(0), a.text(1)) })
 	bind(h, "harness-call", 2, func(a arguments) (callResult, error) {
 		return h.invoke(h.host.OpenCall(contracts.CallRequest{Tool: a.text(0), Arguments: a.json(1)}))
 	})
@@ -112,30 +126,23 @@ func (h *harness) callModel(prompt contracts.Ref) (contracts.Reply, error) {
 	}
 }
 
-func (h *harness) execute(language, source string) (contracts.Execution, error) {
+func (h *harness) execute(language, source string) (e execution, err error) {
 	encoded, err := json.Marshal(contracts.Candidate{Language: language, Source: source})
 	if err != nil {
-		return contracts.Execution{}, err
+		return e, err
 	}
 	result, err := h.invoke(h.host.OpenCall(contracts.CallRequest{Tool: contracts.ExecuteTool, Arguments: encoded}))
 	if err != nil {
-		return contracts.Execution{}, err
+		return e, err
 	}
-	var execution contracts.Execution
-	if json.NewDecoder(strings.NewReader(result.Output)).Decode(&execution) != nil {
-		execution = contracts.Execution{Error: result.Output} // it was refused, or a hook withheld it
+	if json.NewDecoder(strings.NewReader(result.Output)).Decode(&e.Execution) != nil {
+		e.Execution = contracts.Execution{Error: result.Output} // it was refused, or a hook withheld it
 	}
-	if execution.Status = result.Status; result.Status == contracts.CallCompleted {
-		h.executions[executionKey(execution)] = result.ref
+	if e.Status = result.Status; e.Status == contracts.CallCompleted {
+		alike := h.executions[e.key()]
+		e.Repeat, h.executions[e.key()] = uint(len(alike)), append(alike, result.ref)
 	}
-	return execution, nil
-}
-
-// executionKey is the same for an execution and for its round trip through a program.
-func executionKey(e contracts.Execution) string {
-	var result any
-	_ = json.Unmarshal(e.Result, &result) // none is null
-	return fmt.Sprintf("%q %q %q %v", e.Status, e.Error, e.Output, result)
+	return e, nil
 }
 
 func (h *harness) invoke(call contracts.Call, err error) (callResult, error) {

@@ -39,7 +39,7 @@ func (d zioDriver) load(file string) (zio.Source, error) {
 }
 
 func (d zioDriver) Drive(host contracts.Host) contracts.Exit {
-	h := &harness{host: host, executions: map[string]contracts.Ref{}, evidence: host.RunInfo().Task}
+	h := &harness{host: host, executions: map[string][]contracts.Ref{}, evidence: host.RunInfo().Task}
 	h.interp = zio.New(zio.Config{
 		Limits: zio.Limits{Fuel: fuelBetweenSteps},
 		Load:   d.load,
@@ -86,27 +86,28 @@ func (d zioDriver) evaluate(h *harness) (json.RawMessage, error) {
 // exit reads a program's value as a claim.
 func (h *harness) exit(result json.RawMessage) contracts.Exit {
 	var said struct {
-		Status, Answer, Error string
-		Execution             json.RawMessage
-		Last                  struct{ Error, Output string }
+		Status        string
+		Answer, Error json.RawMessage
+		Execution     execution
+		Last          struct{ Error, Output string }
 	}
 	_ = json.Unmarshal(result, &said) // a value of any other shape is just a result
 	failed := func(kind contracts.FailureKind, message string) contracts.Exit {
 		return contracts.Exit{Kind: contracts.ExitFailed, Failure: &contracts.Failure{Kind: kind, Message: message}, Result: result}
 	}
-	exit := contracts.Exit{Kind: contracts.ExitCompleted, Evidence: h.evidence, Result: result, Answer: cmp.Or(said.Answer, plain(result))}
+	exit := contracts.Exit{Kind: contracts.ExitCompleted, Evidence: h.evidence, Result: result, Answer: cmp.Or(plain(said.Answer), plain(result))}
 	switch said.Status {
 	case "exhausted":
 		return failed(contracts.Exhausted, strings.TrimSuffix("the loop used all its attempts: "+cmp.Or(said.Last.Error, said.Last.Output), ": "))
 	case "failed":
-		return failed(contracts.LoopError, cmp.Or(said.Error, "the loop reported a failure"))
+		return failed(contracts.LoopError, cmp.Or(plain(said.Error), "the loop reported a failure"))
 	case "candidate":
-		var execution contracts.Execution
-		_ = json.Unmarshal(said.Execution, &execution) // what does not decode was not executed
-		if exit.Evidence = h.executions[executionKey(execution)]; exit.Evidence == "" {
+		claimed, alike := said.Execution, h.executions[said.Execution.key()]
+		if claimed.Repeat >= uint(len(alike)) {
 			return failed(contracts.ForgedEvidence, "the loop claimed a candidate, but the host recorded no such completed execution")
 		}
-		exit.Answer = cmp.Or(said.Answer, strings.TrimSuffix(execution.Output, "\n"), plain(execution.Result))
+		exit.Evidence = alike[claimed.Repeat]
+		exit.Answer = cmp.Or(plain(said.Answer), strings.TrimSuffix(claimed.Output, "\n"), plain(claimed.Result))
 	}
 	return exit
 }

@@ -175,6 +175,12 @@ func TestACandidateMustBeTheExecutionThatWasRecorded(t *testing.T) {
 	w.failed(contracts.ForgedEvidence, run)
 }
 
+func TestAnAnswerOrAnErrorMayBeAnyValue(t *testing.T) {
+	w := newWorld(t, always(done))
+	assert.Equal(t, "42", w.completes(halter.Request{Loop: loopFile(t, `{:answer 42}`)}).Answer)
+	assert.Contains(t, w.failed(contracts.LoopError, w.run(halter.Request{Loop: loopFile(t, `{:status :failed :error {:line 7}}`)})), `{"line":7}`)
+}
+
 func TestAProviderErrorKeepsItsCause(t *testing.T) {
 	w := newWorld(t, always(fake.Error(401, "invalid_api_key", "Incorrect API key")))
 	assert.Contains(t, w.failed(contracts.ProviderRejected, w.run(halter.Request{Loop: "revise"})), "Incorrect API key")
