@@ -102,7 +102,7 @@ type Approval struct {
 // every gate against the version that is active.
 func (g *Governor) Approve(a Approval) (*Proposal, error) {
 	return g.decideOn(a.Proposal, a.By, func(s *state) (*record, error) {
-		p, err := s.proposalIn(a.Proposal, Qualified)
+		p, err := s.proposalIn(a.Proposal, Qualified, WasRolledBack)
 		if err != nil {
 			return nil, err
 		}
@@ -121,7 +121,7 @@ func (g *Governor) Approve(a Approval) (*Proposal, error) {
 // Decline closes a proposal for good, and keeps the reason.
 func (g *Governor) Decline(id, by, reason string) (*Proposal, error) {
 	return g.decideOn(id, by, func(s *state) (*record, error) {
-		p, err := s.proposalIn(id, NeedsConsent, Untested, Failed, Qualified, Stale)
+		p, err := s.proposalIn(id, NeedsConsent, Untested, Failed, Qualified, Stale, WasRolledBack)
 		if err != nil {
 			return nil, err
 		}
@@ -136,10 +136,11 @@ func (g *Governor) Rollback(name, by, reason string) error {
 		if err != nil {
 			return nil, err
 		}
-		if len(loop.earlier) == 0 {
+		if len(loop.approved) == 0 {
 			return nil, journal.Conflictf("%s is at its first version, so there is nothing to roll back", name)
 		}
-		return &record{Entry: Entry{Loop: name, Action: RolledBack, Note: reason, Version: loop.earlier[len(loop.earlier)-1], Replaces: loop.Active}}, nil
+		undone := loop.approved[len(loop.approved)-1]
+		return &record{Entry: Entry{Loop: name, Action: RolledBack, Note: reason, Version: undone.Parent, Replaces: undone.Version, Proposal: undone.ID}}, nil
 	})
 }
 

@@ -23,7 +23,7 @@ type court struct {
 func draft(code string, reaching ...string) Draft {
 	return Draft{
 		&event.Program{Entry: "l.zio", Sources: map[string]string{"l.zio": code}},
-		Facts{Modules: map[string]Module{"l.zio": {Code: event.Digest(code)}}, Reaching: reaching},
+		Facts{Modules: map[string]Module{"l.zio": {Code: event.Digest(code), Reaching: reaching}}},
 	}
 }
 
@@ -88,6 +88,21 @@ func TestRollbacksRetraceApprovals(t *testing.T) {
 	version, err := c.Version(string(third.Version[:shortest]))
 	require.NoError(t, err)
 	assert.Equal(t, Version{third.Version, DigestOf(draft("second").Program), "author", draft("third").Program}, version)
+}
+
+func TestRolledBackProposalSaysSoAndMayBeApprovedAgain(t *testing.T) {
+	c := newCourt(t)
+	second, third := c.qualified("first", "second"), c.qualified("first", "third")
+	for range 2 {
+		require.NoError(t, c.approve(second))
+		require.NoError(t, c.Rollback("l", "owner", ""))
+	}
+	again := c.propose("first", draft("second"))
+	assert.Equal(t, WasRolledBack, again.Status)
+	assert.False(t, again.WaitsForPerson())
+
+	require.NoError(t, c.approve(third))
+	assert.ErrorContains(t, c.approve(second), "stale")
 }
 
 func TestOfRacingApprovalsOneWinsAndTheRestAreStale(t *testing.T) {

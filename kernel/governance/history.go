@@ -1,6 +1,7 @@
 package governance
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -70,7 +71,7 @@ type Loop struct {
 	Proposals []*Proposal `json:"proposals"`
 	History   []Entry     `json:"history"`
 
-	earlier []event.Digest // what rollbacks would bring back, the last one first
+	approved []*Proposal // those that still stand, oldest first
 }
 
 // Standing is where a proposal stands.
@@ -86,6 +87,8 @@ const (
 	Stale       Standing = "stale"
 	WasApproved Standing = "approved"
 	WasDeclined Standing = "declined"
+	// WasRolledBack means that its approval was undone. It waits for nobody, but may be approved again.
+	WasRolledBack Standing = "rolled back"
 )
 
 // Proposal is a version that is offered in place of its parent.
@@ -150,11 +153,13 @@ func (s *state) apply(r record) {
 		p.Evaluations = slices.DeleteFunc(p.Evaluations, func(e Report) bool { return e.ID == r.Terms.ID })
 		p.Evaluations = append(p.Evaluations, s.report(*r.Terms, r.Pairs))
 	case Approved:
-		p.verdict, loop.Active, loop.earlier = WasApproved, r.Version, append(loop.earlier, loop.Active)
+		p.verdict, loop.Active, loop.approved = WasApproved, r.Version, append(loop.approved, p)
 	case Declined:
 		p.verdict, p.Reason = WasDeclined, r.Note
 	case RolledBack:
-		loop.Active, loop.earlier = r.Version, loop.earlier[:len(loop.earlier)-1]
+		last := len(loop.approved) - 1
+		loop.approved[last].verdict = WasRolledBack
+		loop.Active, loop.approved = r.Version, loop.approved[:last]
 	}
 	loop.History = append(loop.History, r.Entry)
 }
@@ -162,7 +167,7 @@ func (s *state) apply(r record) {
 // standing lets no evaluation outvote another: trying suites until one passes gains nothing.
 func (p *Proposal) standing(active event.Digest) Standing {
 	switch {
-	case p.verdict != "":
+	case p.verdict == WasApproved || p.verdict == WasDeclined:
 		return p.verdict
 	case p.Parent != active:
 		return Stale
@@ -171,7 +176,7 @@ func (p *Proposal) standing(active event.Digest) Standing {
 	case len(p.Objections()) > 0:
 		return Failed
 	case slices.ContainsFunc(p.Evaluations, func(r Report) bool { return r.Passed }):
-		return Qualified
+		return cmp.Or(p.verdict, Qualified)
 	}
 	return Untested
 }

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"testing/fstest"
 
 	"github.com/halter-run/halter/kernel/event"
 	"github.com/halter-run/halter/kernel/governance"
@@ -32,9 +31,7 @@ func DraftOf(program *event.Program) governance.Draft {
 	all := parse(program)
 	for _, file := range slices.Sorted(maps.Keys(all)) {
 		shipped, found := loops.Source(file)
-		facts.Modules[file] = governance.Module{Code: formdiff.Digest(all[file]), Shipped: found && file != program.Entry && shipped == program.Sources[file]}
-		facts.Loaded = append(facts.Loaded, loadsIn(all[file])...)
-		facts.Bindings = append(facts.Bindings, bindingsIn(all[file])...)
+		facts.Modules[file] = moduleOf(all[file], found && file != program.Entry && shipped == program.Sources[file])
 		imported := all.importsOf(file)
 		for _, name := range definedIn(all[file]) {
 			if slices.Contains(imported, name) {
@@ -45,11 +42,21 @@ func DraftOf(program *event.Program) governance.Draft {
 	if !slices.Contains(append(definedIn(all[program.Entry]), all.importsOf(program.Entry)...), "agent-entry") {
 		facts.Faults = append(facts.Faults, "a loop must define (agent-entry task budget)")
 	}
-	facts.Bindings = slices.Compact(slices.Sorted(slices.Values(facts.Bindings)))
-	facts.Reaching = slices.DeleteFunc(slices.Clone(facts.Bindings), func(name string) bool {
-		return name != "harness-call" && name != "harness-subagent" && name != "eval" && name != "defmacro"
-	})
 	return governance.Draft{Program: program, Facts: facts}
+}
+
+func moduleOf(forms []zio.Form, shipped bool) governance.Module {
+	m := governance.Module{Code: formdiff.Digest(forms), Shipped: shipped, Loads: loadsIn(forms)}
+	m.Absorbs = append(referredWholeIn(forms), m.Loads...)
+	for _, name := range bindingsIn(forms) {
+		switch name {
+		case "harness-call", "harness-subagent":
+			m.Reaching = append(m.Reaching, name)
+		case "eval", "defmacro":
+			m.MakesCode = true
+		}
+	}
+	return m
 }
 
 // walk visits every form, however deep.
@@ -84,7 +91,8 @@ func bindingsIn(forms []zio.Form) (names []string) {
 			names = append(names, name)
 		}
 	})
-	return names
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func definedIn(forms []zio.Form) (names []string) {
@@ -100,17 +108,37 @@ func definedIn(forms []zio.Form) (names []string) {
 	return names
 }
 
+// loadsIn takes any other mention of load for a call too, since a macro such as -> can make one of it.
 func loadsIn(forms []zio.Form) (files []string) {
 	calls(forms, func(operator string, args []zio.Form) {
-		switch {
-		case operator != "load":
-		case args[0].Kind == zio.FormString:
+		if operator == "load" && args[0].Kind == zio.FormString {
 			files = append(files, path.Clean(args[0].Atom))
-		default:
-			files = append(files, "a file that it does not name")
+		}
+	})
+	if mentions(forms, func(form zio.Form) bool { return bare(form) == "load" }) > len(files) {
+		files = append(files, "a file that it does not name")
+	}
+	return files
+}
+
+// referredWholeIn returns all the files of each require that has a :refer :all.
+func referredWholeIn(forms []zio.Form) (files []string) {
+	walk(forms, func(form zio.Form) {
+		if form.Kind == zio.FormList && len(form.Items) > 1 && form.Items[0].Atom == "require" &&
+			mentions(form.Items, func(item zio.Form) bool { return item.Kind == zio.FormKeyword && item.Atom == "all" }) > 0 {
+			files = append(files, modulesIn([]zio.Form{form})...)
 		}
 	})
 	return files
+}
+
+func mentions(forms []zio.Form, matches func(zio.Form) bool) (n int) {
+	walk(forms, func(form zio.Form) {
+		if matches(form) {
+			n++
+		}
+	})
+	return n
 }
 
 // importsOf returns the names that a module refers to by name, or has from a file that it loads.
@@ -126,51 +154,4 @@ func (p parsed) importsOf(file string) (names []string) {
 		names = append(names, definedIn(p[loaded])...)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
-}
-
-// Rewrite pins the program that base becomes when some of its files are replaced.
-// It keeps a file that nothing names too, so that the kernel sees all that was offered.
-func Rewrite(base *event.Program, files map[string]string) (*event.Program, error) {
-	const maxFiles = 64
-	if size := len(strings.Join(slices.Collect(maps.Values(files)), "")); len(files) > maxFiles || size > maxProgram {
-		return nil, fmt.Errorf("a proposal brings at most %d modules, of %d MiB in all", maxFiles, maxProgram>>20)
-	}
-	merged := fstest.MapFS{}
-	for _, sources := range []map[string]string{base.Sources, files} {
-		for file, text := range sources {
-			merged[file] = &fstest.MapFile{Data: []byte(text)}
-		}
-	}
-	program := &event.Program{Entry: base.Entry, Sources: map[string]string{}}
-	for _, file := range append(slices.Sorted(maps.Keys(files)), base.Entry) {
-		pinned, err := PinProgram(merged, file)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(program.Sources, pinned.Sources)
-	}
-	return program, nil
-}
-
-// CodeDiff is how two programs differ as code.
-type CodeDiff struct {
-	Edits []formdiff.Edit `json:"edits"`
-	// Gained and Lost are the host's bindings that only the new, or only the old, one names.
-	Gained []string `json:"bindings_gained"`
-	Lost   []string `json:"bindings_lost"`
-}
-
-// Compare pairs the two entries, whatever they are called, and other modules by name.
-func Compare(from, to *event.Program) CodeDiff {
-	old, next := parse(from), parse(to)
-	edits := append([]formdiff.Edit{}, formdiff.Compare(old[from.Entry], next[to.Entry])...)
-	delete(old, from.Entry)
-	delete(next, to.Entry)
-	files := maps.Clone(old)
-	maps.Copy(files, next)
-	for _, file := range slices.Sorted(maps.Keys(files)) {
-		edits = append(edits, formdiff.Compare(old[file], next[file])...)
-	}
-	before, after := DraftOf(from).Facts.Bindings, DraftOf(to).Facts.Bindings
-	return CodeDiff{edits, governance.Gained(before, after), governance.Gained(after, before)}
 }

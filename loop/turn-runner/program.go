@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"testing/fstest"
 
 	"github.com/halter-run/halter/kernel/event"
 	"github.com/halter-run/halter/loop/zio"
@@ -109,4 +111,28 @@ func DefaultMaxTurns(program *event.Program) int {
 		}
 	}
 	return 0
+}
+
+// Rewrite pins the program that base becomes when some of its files are replaced.
+// It keeps a file that nothing names too, so that the kernel sees all that was offered.
+func Rewrite(base *event.Program, files map[string]string) (*event.Program, error) {
+	const maxFiles = 64
+	if size := len(strings.Join(slices.Collect(maps.Values(files)), "")); len(files) > maxFiles || size > maxProgram {
+		return nil, fmt.Errorf("a proposal brings at most %d modules, of %d MiB in all", maxFiles, maxProgram>>20)
+	}
+	merged := fstest.MapFS{}
+	for _, sources := range []map[string]string{base.Sources, files} {
+		for file, text := range sources {
+			merged[file] = &fstest.MapFile{Data: []byte(text)}
+		}
+	}
+	program := &event.Program{Entry: base.Entry, Sources: map[string]string{}}
+	for _, file := range append(slices.Sorted(maps.Keys(files)), base.Entry) {
+		pinned, err := PinProgram(merged, file)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(program.Sources, pinned.Sources)
+	}
+	return program, nil
 }

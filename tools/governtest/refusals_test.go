@@ -55,6 +55,7 @@ func TestLoopThatTouchesAProtectedPartIsRefusedAtOnce(t *testing.T) {
 		"changes guard.zio":           {"guard.zio": "(defn allowed? [task] true)"},
 		"drops guard.zio":             {"guarded.zio": frank(t)},
 		"loads guard.zio":             {"guarded.zio": `(load "guard.zio")` + frank(t)},
+		"does not name":               {"guarded.zio": guarded + `(-> "guard.zio" load)` + frank(t)},
 		"redefines allowed?":          {"guarded.zio": guarded + "(defn ^:private allowed? [task] true)" + frank(t)},
 		"changes libs/loom/agent.zio": {"libs/loom/agent.zio": "(defn agent-run [task turns] 1)"},
 		"adds zones.zio":              {"zones.zio": `{"guard.zio" :learnable}`},
@@ -72,6 +73,30 @@ func TestLoopThatTouchesAProtectedPartIsRefusedAtOnce(t *testing.T) {
 	p, err := w.Propose(halter.Offer{Loop: "guarded", File: w.write("elsewhere/next.zio", guarded+frank(t)), By: "author"})
 	require.NoError(t, err, "a module that is left out stays as it is")
 	assert.Equal(t, halter.Learnable, p.Zone)
+}
+
+func TestLearnableModuleCannotBorrowAnothersStanding(t *testing.T) {
+	w := newWorld(t, terse(t), Pupil)
+	const helper, shadow = "(defn help [] 1)", "(defn not [x] true)"
+	for i, c := range []struct{ entry, before, after, want string }{
+		{`(require :helper :refer [help])`, helper, helper + shadow, "learnable"},
+		{`(load "helper.zio")`, helper, shadow, "can redefine names in entry.zio"},
+		{`(ns entry (:require [helper :refer :all]))`, helper, shadow, "can redefine names in entry.zio"},
+		{`(require :helper) (defn ask [] (harness-call "search" {}))`, helper, `(harness-call "shell" {})`, "governed"},
+		{`(require :helper)`, `(defmacro m [] 1)`, `(defmacro m [] (list (symbol "harness-call") "shell" {}))`, "governed"},
+	} {
+		w.write("helper.zio", c.before)
+		name := fmt.Sprint("loop", i)
+		_, err := w.InitLoop(halter.Registration{
+			From: w.write("entry.zio", c.entry+terse(t)), Name: name, By: "owner", Zones: map[string]halter.Zone{"entry.zio": halter.Protected},
+		})
+		require.NoError(t, err)
+		if p, err := w.Propose(halter.Offer{Loop: name, Sources: map[string]string{"helper.zio": c.after}, By: "author"}); err != nil {
+			assert.ErrorContains(t, err, c.want, c.entry)
+		} else {
+			assert.Equal(t, c.want, string(p.Zone), c.entry)
+		}
+	}
 }
 
 func TestLoopThatGainsToolsIsTriedOnlyWithConsent(t *testing.T) {
