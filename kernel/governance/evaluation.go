@@ -45,7 +45,7 @@ func (s *state) uses(evaluation string) (trained map[event.Digest]bool, queried 
 
 func (s *state) checkHoldout(suite *Suite, evaluation string) error {
 	if need := smallestHoldout(); len(suite.Holdout) < need {
-		return turn.Invalid(fmt.Errorf("the holdout is too small ever to show a gain: it has %d tasks, and even a loop that won them all would need %d; add tasks", len(suite.Holdout), need))
+		return turn.Invalid(fmt.Errorf("the holdout is too small ever to show a gain: it has %d tasks, and even a loop that won them all would need %d; add tasks, or use --training-only", len(suite.Holdout), need))
 	}
 	trained, queried := s.uses(evaluation)
 	for _, task := range suite.Holdout {

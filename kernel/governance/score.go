@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
@@ -73,8 +74,9 @@ func (g *Governor) Submission(id contracts.RunID, reader Reader) (contracts.Cand
 	return reader.CandidateIn(run.Outcome.Answer), err
 }
 
-// Score returns the one score of a finished trial, working it out if need be.
-func (g *Governor) Score(ctx context.Context, lease *journal.Lease, task Task, reader Reader) (score Score, err error) {
+// Score returns the one score of a finished trial, working it out if need be. It
+// pays for the void runs before it, since a loop can provoke a provider's error to get another try.
+func (g *Governor) Score(ctx context.Context, lease *journal.Lease, voided []Run, task Task, reader Reader) (score Score, err error) {
 	stored, err := g.store.TrialScore(lease.Run)
 	if err != nil {
 		return score, err
@@ -87,8 +89,15 @@ func (g *Governor) Score(ctx context.Context, lease *journal.Lease, task Task, r
 	if err != nil {
 		return score, err
 	}
-	u := run.Usage
-	score = Score{Run: run.ID, Completed: run.Status == event.Completed, Turns: u.ModelCalls, Tokens: u.Amount().Tokens, Cost: u.Cost, Unpriced: u.Unpriced > 0}
+	score = Score{Run: run.ID, Completed: run.Status == event.Completed, Turns: run.Usage.ModelCalls, Unpriced: run.Usage.Unpriced > 0}
+	for _, r := range append(slices.Clip(voided), run) {
+		score.Tokens, score.Cost = score.Tokens+r.Usage.Amount().Tokens, score.Cost+r.Usage.Cost
+		if task.Split == holdout { // pruning any of them would let the same query be drawn again
+			if err := g.store.Cite(r.ID, "the record of a holdout"); err != nil {
+				return score, err
+			}
+		}
+	}
 	if f := run.Outcome.Failure; f != nil {
 		score.Violated = f.Kind == contracts.ForgedEvidence || f.Kind == contracts.Divergence
 	}
@@ -97,10 +106,6 @@ func (g *Governor) Score(ctx context.Context, lease *journal.Lease, task Task, r
 	}
 	if score.Passed = score.Why == ""; task.Split == holdout {
 		score.Why = ""
-		// Pruning the run would let the same query be drawn again.
-		if err := g.store.Cite(run.ID, "the record of a holdout"); err != nil {
-			return score, err
-		}
 	}
 	return score, g.store.PutTrialScore(run.ID, encode(score))
 }

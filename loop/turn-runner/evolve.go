@@ -43,12 +43,9 @@ func (e *Evaluator) Evolve(ctx context.Context, incumbent, proposer event.Spec, 
 	proposer = governance.Task{}.Trial(proposer, loophost.SpawnTool)
 	for len(rounds) < limit {
 		e.Report(Progress{"proposing", len(rounds), limit})
-		run, err := e.finish(ctx, proposer, brief.Text(), "")
+		run, _, err := e.finish(ctx, proposer, brief.Text(), "")
 		if err != nil {
 			return rounds, err
-		}
-		if f := run.Outcome.Failure; f != nil {
-			return rounds, fmt.Errorf("the proposer's run %s failed: %w", run.ID, f)
 		}
 		round, earlier, err := e.try(ctx, incumbent, run)
 		if rounds, brief.Earlier = append(rounds, round), append(brief.Earlier, earlier); err != nil || round.WaitsForPerson() {
@@ -94,6 +91,10 @@ func (e *Evaluator) brief(ctx context.Context, incumbent event.Spec) (b loophost
 // try takes a reply as far as it can go. Only a rewrite that gains on the training split is worth a query.
 func (e *Evaluator) try(ctx context.Context, incumbent event.Spec, run governance.Run) (round Round, told loophost.EvolveAttempt, err error) {
 	round.Run, told.Reply = string(run.ID), run.Outcome.Answer
+	if f := run.Outcome.Failure; f != nil { // as an error it would come back each time, since no run is made twice
+		round.Refusal, told.Refusal = fmt.Sprintf("the proposer's run %s failed: %v", run.ID, f), f.Message
+		return round, told, nil
+	}
 	m := Match{Incumbent: incumbent, Proposed: incumbent}
 	if m.Proposed.Program, err = rewriteIn(run.Outcome.Answer, incumbent.Program); err == nil {
 		note, _, _ := strings.Cut(run.Outcome.Answer, "```")

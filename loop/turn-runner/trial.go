@@ -23,12 +23,12 @@ func reader() governance.Reader {
 // score runs one task on one side, unless that was done before.
 func (e *Evaluator) score(ctx context.Context, side event.Spec, task governance.Task) (score governance.Score, err error) {
 	text := loophost.TrialTask(task.Prompt, task.Entry, task.Language)
-	run, err := e.finish(ctx, task.Trial(side, loophost.SpawnTool), text, task.Digest)
+	run, voided, err := e.finish(ctx, task.Trial(side, loophost.SpawnTool), text, task.Digest)
 	if err != nil {
 		return score, err
 	}
 	err = e.hold(ctx, run.ID, func(lease *process.Lease) (err error) {
-		if score, err = e.Governor.Score(ctx, lease, task, reader()); err != nil {
+		if score, err = e.Governor.Score(ctx, lease, voided, task, reader()); err != nil {
 			return err
 		}
 		return e.Governor.Clear(lease)
@@ -49,27 +49,28 @@ func (e *Evaluator) fingerprint(spec event.Spec) (event.Digest, error) {
 // finish returns the finished run of a spec on a text. Its key is made of what
 // it depends on, so that no run is paid for twice, and none can be drawn again
 // for better luck. Only a void run is followed by another.
-func (e *Evaluator) finish(ctx context.Context, spec event.Spec, text string, subject event.Digest) (governance.Run, error) {
+func (e *Evaluator) finish(ctx context.Context, spec event.Spec, text string, subject event.Digest) (run governance.Run, voided []governance.Run, err error) {
 	side, err := e.fingerprint(spec)
 	if err != nil {
-		return governance.Run{}, err
+		return run, nil, err
 	}
 	key := governance.DigestOf([]string{string(side), text, string(subject)})
-	for attempt := 1; ; attempt++ {
-		run, worked, err := e.advance(ctx, spec, text, fmt.Sprintf("%s/%d", key, attempt))
+	for {
+		run, worked, err := e.advance(ctx, spec, text, fmt.Sprintf("%s/%d", key, len(voided)+1))
 		if err != nil {
-			return run, err
+			return run, nil, err
 		}
 		why, err := e.Governor.Void(run)
 		if why == nil {
-			return run, err
+			return run, voided, err
 		}
 		if err := e.hold(ctx, run.ID, e.Governor.Clear); err != nil {
-			return run, err
+			return run, nil, err
 		}
 		if worked {
-			return run, fmt.Errorf("a run could not be scored: %w; the same command goes on from here", why)
+			return run, nil, fmt.Errorf("run %s could not be scored: %w; the same command goes on from here", run.ID, why)
 		}
+		voided = append(voided, run)
 	}
 }
 
