@@ -9,13 +9,19 @@ import (
 	"strings"
 )
 
-func lookup(environ []string, name string) string {
+// LookupEnv is os.LookupEnv for a list of NAME=value entries, of which the last wins.
+func LookupEnv(environ []string, name string) (value string, set bool) {
 	for _, entry := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
+		if key, value, _ := strings.Cut(entry, "="); key == name {
+			return value, true
 		}
 	}
-	return ""
+	return "", false
+}
+
+func lookup(environ []string, name string) string {
+	value, _ := LookupEnv(environ, name)
+	return value
 }
 
 // homeOf returns the home folder, or "/" for a user who has none.

@@ -120,7 +120,7 @@ func copyRepository(repo repository, top, objects, dir string) error {
 	}
 	names := []string{"HEAD", "config", "index", "packed-refs", "refs", "reftable", "shallow", "info", "hooks"}
 	if own != "" {
-		names = append(names, own)
+		names = append(names, own, filepath.Join(own, "config.worktree"))
 	}
 	for _, name := range names {
 		from, to := filepath.Join(common, name), filepath.Join(dir, name)
@@ -132,6 +132,9 @@ func copyRepository(repo repository, top, objects, dir string) error {
 		if err == nil && info.IsDir() {
 			err = os.CopyFS(to, os.DirFS(from))
 		} else if content, err = os.ReadFile(from); err == nil {
+			if strings.HasPrefix(filepath.Base(name), "config") {
+				content = stage.WithoutCredentials(content)
+			}
 			if name == "config" && own == "" { // A submodule's names its files by a relative path.
 				content = append(content, "\n[core]\nworktree = "+strconv.Quote(top)+"\n"...)
 			}

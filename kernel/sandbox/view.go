@@ -131,7 +131,7 @@ func (s *Sandbox) view(st *stage.Stage, tier Isolation, overlay bool) (*view, er
 func (v *view) addStage(st *stage.Stage) error {
 	if v.overlay {
 		layers, err := st.Overlay()
-		if v.overlay = !errors.Is(err, stage.ErrOwners); v.overlay {
+		if v.overlay = !errors.Is(err, stage.ErrNeedsCopy); v.overlay {
 			v.mounts = append(v.mounts, jail.Mount{Kind: jail.Overlay, Path: v.workspace, Layers: jail.Layers(layers)})
 			return err
 		}

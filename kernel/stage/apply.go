@@ -68,7 +68,7 @@ func (s *Stage) archive(dir string) (a *archive, err error) {
 		if err := c.checkPermissions(); err != nil {
 			return err
 		}
-		a = &archive{Workspace: s.workspace, Stage: s.state.ID, Edits: c.sorted(), dir: dir}
+		a = &archive{Workspace: s.workspace, Stage: s.state.ID, StageDir: s.dir, Edits: c.sorted(), dir: dir}
 		err := a.fill(c.workspace, c.staged)
 		// Saving large files takes long enough for the user to change one.
 		var changed []string
@@ -106,11 +106,14 @@ func (c *comparison) checkPermissions() error {
 	return nil
 }
 
-// Applying reports whether an apply began in undoDir and did not finish. Apply
-// finishes it and Undo takes it back.
+// Applying reports whether an apply began in undoDir, and was neither finished
+// nor wholly taken back. Apply finishes it and Undo takes it back.
 func Applying(undoDir string) bool {
-	_, err := os.Stat(filepath.Join(undoDir, string(applying)))
-	return err == nil
+	if _, err := os.Stat(filepath.Join(undoDir, string(applying))); err == nil {
+		return true
+	}
+	a, err := load[*archive](filepath.Join(undoDir, string(undoing)))
+	return err == nil && a.Stage == ""
 }
 
 // Undo restores every byte and mode that the apply in undoDir changed, and
@@ -133,6 +136,9 @@ func Undo(undoDir string) ([]contracts.Change, error) {
 		return nil, ErrNothingToUndo
 	}
 	if a.phase == applying {
+		if err := a.returnOriginals(); err != nil {
+			return nil, err
+		}
 		// The stage was never emptied and may be worked in again, so it is no
 		// longer this archive's to empty.
 		a.Stage = ""

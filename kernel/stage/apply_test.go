@@ -271,6 +271,19 @@ func TestAKilledApplyCanBeUndone(t *testing.T) {
 	require.Equal(t, []string{"added later"}, p.changes())
 }
 
+func TestTakingBackAKilledApplyMakesNoConflict(t *testing.T) {
+	p, before := halfApplied(t)
+	p.undo()
+	// An undo that is killed just before its end leaves this.
+	require.NoError(t, os.Rename(p.undoDir+"/"+string(undone), p.undoDir+"/"+string(undoing)))
+	require.True(t, Applying(p.undoDir))
+	p.undo()
+	require.Equal(t, before, p.snapshot())
+
+	require.NoError(t, RemoveAll(p.undoDir))
+	require.Equal(t, p.changes(), p.apply())
+}
+
 func TestAKilledApplySparesWhatTheUserWroteAfterwards(t *testing.T) {
 	p, _ := halfApplied(t)
 	p.user("echo you >kept/159")

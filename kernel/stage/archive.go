@@ -26,6 +26,7 @@ const contentFile = "content"
 type archive struct {
 	Workspace string
 	Stage     string // the ID of the stage that it was made from
+	StageDir  string
 	Edits     []edit
 	Size      int64 // of the content file, which holds all versions end to end
 

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -38,8 +37,7 @@ func (s *Stage) Copy() (dir string, err error) {
 	return s.filesDir(Copy), nil
 }
 
-// keepsCopy reports whether there is a copy to go on with. One that an earlier
-// run left unchanged is merely out of date.
+// keepsCopy reports whether there is a copy to go on with.
 func (s *Stage) keepsCopy() (bool, error) {
 	if s.state.Kind == Unused {
 		return false, nil
@@ -49,10 +47,10 @@ func (s *Stage) keepsCopy() (bool, error) {
 		return false, err
 	}
 	defer staged.close()
-	if len(staged.touched) == 0 {
-		return s.copied, nil
-	}
 	if s.state.Kind == Overlay {
+		if len(staged.touched) == 0 {
+			return false, nil
+		}
 		return false, errors.New("it holds changes in an overlay that cannot be mounted here: apply or discard them first")
 	}
 	for name, e := range staged.base.Copy {
@@ -75,7 +73,10 @@ func (s *Stage) makeCopy() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(s.startAfresh(), os.MkdirAll(s.filesDir(Copy), 0o700)); err != nil {
+	if s.state.Kind == Unused {
+		err = s.startAfresh()
+	}
+	if err := errors.Join(err, RemoveAll(s.path(copyDir)), os.MkdirAll(s.filesDir(Copy), 0o700)); err != nil {
 		return err
 	}
 	files, err := openOwnTree(s.filesDir(Copy))
@@ -88,7 +89,8 @@ func (s *Stage) makeCopy() error {
 		return err
 	}
 	top.Mode |= 0o700
-	if err := errors.Join(copyListed(files, workspace, base.Workspace), files.finishFolder(".", top)); err != nil {
+	skipped, err := copyListed(files, workspace, base.Workspace)
+	if err := errors.Join(err, files.finishFolders(base.Workspace), files.finishFolder(".", top)); err != nil {
 		return err
 	}
 	if base.Copy, err = files.scan(nil); err != nil {
@@ -98,31 +100,29 @@ func (s *Stage) makeCopy() error {
 	if err := files.flush(base.Copy.sorted()); err != nil {
 		return err
 	}
-	return save(s.path(baselineFile), base)
+	return s.saveBaseline(base, skipped)
 }
 
 // copyListed copies entries, keeping their times so that builds stay fresh. It
-// drops from the listing the files that have vanished or may not be read.
-func copyListed(to, from *tree, entries listing) error {
+// skips the files that have vanished or may not be read, and leaves folders unfinished.
+func copyListed(to, from *tree, entries listing) (skipped []string, err error) {
 	var (
-		folders, skipped []string
-		mu               sync.Mutex
-		group            errgroup.Group
+		mu    sync.Mutex
+		group errgroup.Group
 	)
 	group.SetLimit(2 * runtime.GOMAXPROCS(0))
 	for _, name := range entries.sorted() {
 		e := entries[name]
 		if e.Type == folder {
-			folders = append(folders, name)
 			if err := to.root.Mkdir(name, 0o700); err != nil {
-				return errors.Join(err, group.Wait())
+				return nil, errors.Join(err, group.Wait())
 			}
 		}
 		if !e.hasContent() {
 			continue
 		}
 		group.Go(func() error {
-			content, err := from.open(name, e)
+			content, err := from.openForCommands(name, e)
 			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 				mu.Lock()
 				defer mu.Unlock()
@@ -139,14 +139,8 @@ func copyListed(to, from *tree, entries listing) error {
 			return to.root.Chtimes(name, time.Time{}, time.Unix(0, e.Mtime))
 		})
 	}
-	err := group.Wait()
-	for _, name := range slices.Backward(folders) {
-		err = errors.Join(err, to.finishFolder(name, entries[name]))
-	}
-	for _, name := range skipped {
-		delete(entries, name)
-	}
-	return err
+	err = group.Wait()
+	return skipped, err
 }
 
 func touchedInCopy(files *tree, base baseline) (listing, error) {

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"io"
+	"maps"
 
 	"github.com/zeebo/blake3"
 )
@@ -38,6 +39,32 @@ func (s *Stage) noteOriginals(staged *staged) error {
 	}
 	s.state.Originals = originals
 	return nil
+}
+
+// returnOriginals tells the stage of a cut-off apply what the replaced files held.
+// An undo gives them new times, which would pass for edits by the user.
+func (a *archive) returnOriginals() error {
+	s := &Stage{dir: a.StageDir, workspace: a.Workspace}
+	if err := s.reload(); err != nil || s.state.Kind == Unused || s.state.ID != a.Stage {
+		return err
+	}
+	base, err := load[baseline](s.path(baselineFile))
+	if err != nil {
+		return err
+	}
+	originals := map[string]original{}
+	maps.Copy(originals, s.state.Originals)
+	for _, e := range a.Edits {
+		if e.Old.hasContent() {
+			sum, err := digest(a, e.Path, e.Old)
+			if err != nil {
+				return err
+			}
+			originals[e.Path] = original{Entry: base.Workspace[e.Path], Digest: sum}
+		}
+	}
+	s.state.Originals = originals
+	return save(s.path(stateFile), s.state)
 }
 
 // isOriginal reports whether a version of a file is known to equal the baseline's.

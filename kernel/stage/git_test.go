@@ -131,3 +131,29 @@ func TestACommitCannotMakeGitTrackAHiddenFile(t *testing.T) {
 		}
 	})
 }
+
+func TestCredentialsLeaveAGitConfiguration(t *testing.T) {
+	for config, want := range map[string]string{
+		"\turl = https://me:p@ss@example.com/a@b\n":             "\turl = https://example.com/a@b\n",
+		"[url \"HTTPS://token@example.com/\"]\n":                "[url \"HTTPS://example.com/\"]\n",
+		"[http]\n\textraHeader = AUTHORIZATION: \\\n basic x\n": "[http]\n\n",
+		"[credential] helper=\"!echo password=x\"\r\n[a]\r\n":   "[credential]\n[a]\r\n",
+		"# oauth-token = x\n\tproxy = me:x@example.com\n":       "\n\n",
+		"url = ssh://git@example.com/a\nemail = a@example.com":  "url = ssh://git@example.com/a\nemail = a@example.com",
+	} {
+		require.Equal(t, want, string(WithoutCredentials([]byte(config))))
+	}
+}
+
+func TestCommandsSeeNoCredentialsOfAnyRepository(t *testing.T) {
+	forBothKinds(t, func(t *testing.T, kind Kind) {
+		p := newProject(t, kind, `git init -q; git remote add origin https://me:planted@example.com/a; git init -q deep/nested
+			mkdir -p .git/modules/m; cp .git/config .git/modules/m; git -C deep/nested config http.extraheader planted`)
+		config := p.user("cat .git/config")
+		require.Equal(t, "https://example.com/a\n", p.run("! grep -r planted .; git remote get-url origin; git commit -q --allow-empty -m first"))
+		lost, _ := p.LeftOut()
+		require.Empty(t, lost)
+		require.Equal(t, []string{"modified .git"}, p.apply())
+		require.Equal(t, config, p.user("cat .git/config"))
+	})
+}

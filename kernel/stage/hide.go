@@ -2,6 +2,7 @@ package stage
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -49,7 +50,7 @@ func newHider(workspace string, globs []string) (*hider, error) {
 // hides leaves tracked files visible: git would stage their deletion, and their
 // content is in the repository anyway. A folder named .env is a virtualenv.
 func (h *hider) hides(name string, isFolder bool) bool {
-	return (!isFolder && isEnvFile(path.Base(name)) || h.matches(name)) && !h.isTracked(name)
+	return (!isFolder && isEnvFile(path.Base(name)) || Covers(h.globs, name)) && !h.isTracked(name)
 }
 
 // isEnvFile ignores case, as some file systems do.
@@ -62,21 +63,62 @@ func isEnvFile(base string) bool {
 	return suffix == "" || suffix[0] == '.' && !slices.Contains(templates, path.Ext(suffix))
 }
 
-func (h *hider) matches(name string) bool {
-	for _, glob := range h.globs {
-		anywhere := !strings.Contains(strings.TrimSuffix(glob, "/"), "/")
-		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
-		for p := range lineage(name) {
-			if anywhere {
-				p = path.Base(p)
-			}
-			if doublestar.MatchUnvalidated(glob, p) {
-				return true
-			}
+// expected returns hidden paths that do not exist, and that the user is likely to
+// create. An overlay would show them, as its mask cannot change while it is mounted.
+func (h *hider) expected(base baseline) []string {
+	names := map[string]bool{}
+	expect := func(dir string, files ...string) {
+		for _, file := range files {
+			names[path.Join(dir, file)] = true
 		}
 	}
-	return false
+	expect(".", usualEnvFiles...)
+	for _, name := range base.Hidden {
+		if isEnvFile(path.Base(name)) {
+			expect(path.Dir(name), usualEnvFiles...)
+		}
+	}
+	for name, e := range base.Workspace {
+		dir, file := path.Split(name)
+		manifest := slices.Contains(manifests, file)
+		if e.Type == folder || !manifest && !strings.HasPrefix(file, ".env") || Covers(dependencies, name) {
+			continue
+		}
+		if manifest {
+			expect(dir, ".env", ".env.local")
+			continue
+		}
+		expect(dir, usualEnvFiles...)
+		if filledIn := strings.TrimSuffix(file, path.Ext(file)); isEnvFile(filledIn) {
+			expect(dir, filledIn)
+		}
+	}
+	for _, glob := range h.globs {
+		if name, _ := SplitGlob(glob); !strings.ContainsAny(name, `*?[{\`) && name != "." && filepath.IsLocal(name) {
+			names[name] = true
+		}
+	}
+	for _, name := range base.Hidden {
+		delete(names, name)
+	}
+	return slices.DeleteFunc(slices.Collect(maps.Keys(names)), func(name string) bool {
+		dir := path.Dir(name)
+		return base.Workspace[name].Type != absent || dir != "." && base.Workspace[dir].Type != folder
+	})
 }
+
+var (
+	usualEnvFiles = []string{
+		".env", ".env.local", ".env.dev", ".env.prod", ".env.staging", ".env.swp", ".env.development", ".env.production", ".env.test",
+		".env.development.local", ".env.production.local", ".env.test.local",
+	}
+	// manifests mark the top of a project, unless that is among dependencies.
+	manifests = []string{
+		"package.json", "pyproject.toml", "requirements.txt", "manage.py", "go.mod", "Cargo.toml", "Gemfile", "composer.json", "pom.xml",
+		"Dockerfile", "compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml",
+	}
+	dependencies = []string{"node_modules", "vendor", "site-packages", ".git"}
+)
 
 func (h *hider) isTracked(name string) bool {
 	repository := "."

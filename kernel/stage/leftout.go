@@ -13,7 +13,7 @@ import (
 // IsGitSetting reports whether a path is a repository's configuration, hook or local ignore list, which no apply carries over.
 func IsGitSetting(rel string) bool {
 	_, inner := splitGitPath(rel)
-	return inner != "" && !strings.HasSuffix(inner, ".sample") && doublestar.MatchUnvalidated("{,modules/**/}{config,config.worktree,hooks/*,info/exclude}", inner)
+	return inner != "" && !strings.HasSuffix(inner, ".sample") && doublestar.MatchUnvalidated("{,modules/**/,worktrees/*/}{config,config.worktree,hooks/*,info/exclude}", inner)
 }
 
 // LeftOut returns the hidden files and git settings that have been written, and
@@ -31,10 +31,15 @@ func (s *Stage) LeftOut() (changed map[string]int64, looked int) {
 	}
 	defer workspace.close()
 
+	// A copy's settings also differ from the workspace's when it is the user who has changed them.
+	asCopied := sync.OnceValue(func() listing {
+		base, _ := load[baseline](s.path(baselineFile))
+		return base.Copy
+	})
 	var mu sync.Mutex
 	changed = map[string]int64{}
 	found, _ := files.scan(func(name string, e entry) bool { // what a command removes meanwhile is not left out
-		if e.hasContent() && (s.hider.hides(name, false) || IsGitSetting(name) && isNews(files, workspace, name)) {
+		if e.hasContent() && (s.hider.hides(name, false) || IsGitSetting(name) && isNews(files, workspace, name) && e != asCopied()[name]) {
 			mu.Lock()
 			defer mu.Unlock()
 			changed[name] = e.Ctime
@@ -57,7 +62,7 @@ func isNews(files, workspace *tree, name string) bool {
 			return nil
 		}
 		text, _ := io.ReadAll(io.LimitReader(f, 1<<20))
-		return slices.DeleteFunc(slices.Collect(bytes.Lines(text)), isRoutine)
+		return slices.DeleteFunc(slices.Collect(bytes.Lines(WithoutCredentials(text))), isRoutine)
 	}
 	return !slices.EqualFunc(settings(files), settings(workspace), bytes.Equal)
 }

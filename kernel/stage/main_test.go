@@ -86,7 +86,7 @@ func forBothKinds(t *testing.T, test func(*testing.T, Kind)) {
 func newProject(t testingT, kind Kind, setup string, hide ...string) *project {
 	top, err := os.MkdirTemp("", "stage-test-")
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, removeAll(top)) })
+	t.Cleanup(func() { require.NoError(t, RemoveAll(top)) })
 	p := &project{t: t, kind: kind, top: top, undoDir: top + "/undo", settings: Options{Hide: hide}}
 	require.NoError(t, os.Mkdir(top+"/workspace", 0o755))
 	p.reopen()

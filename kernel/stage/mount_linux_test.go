@@ -21,14 +21,14 @@ func mountAndRun(options, dir, script string) error {
 		return err
 	}
 	cmd := shell(dir, script)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return cmd.Run()
 }
 
 // requireOverlay probes with folders of its own, so that a fault of the stage is never skipped.
 func requireOverlay(t *testing.T) {
 	work := t.TempDir()
-	t.Cleanup(func() { _ = removeAll(work) }) // TempDir reports what is left
+	t.Cleanup(func() { _ = RemoveAll(work) }) // TempDir reports what is left
 	options := "userxattr,volatile,lowerdir=" + t.TempDir() + ",upperdir=" + t.TempDir() + ",workdir=" + work
 	if out, err := inUserNamespace(child("mount", options, t.TempDir(), "true")).CombinedOutput(); err != nil {
 		t.Skipf("this host cannot mount an overlay in a user namespace: %v %s", err, out)

@@ -3,7 +3,6 @@ package stage
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -15,15 +14,16 @@ import (
 
 // Layers are the folders of an overlay, to be mounted with userxattr.
 type Layers struct {
-	Lower       []string // top first: the whiteouts that hide paths, then the workspace
+	Lower       []string // top first: the mask that hides paths and credentials, then the workspace
 	Upper, Work string
 }
 
-// ErrOwners says that commands could not change every file through an overlay, which maps one user and one group.
-var ErrOwners = errors.New("it holds files of another user or group")
+// ErrNeedsCopy says that an overlay cannot serve: the workspace holds files of
+// another user or group, or the stage's file system takes no whiteouts.
+var ErrNeedsCopy = errors.New("an overlay cannot show it")
 
 // Overlay prepares the stage for mounting, and must be called before each
-// mount. Layers that it makes belong to the workspace's owner. After ErrOwners, use Copy.
+// mount. Layers that it makes belong to the workspace's owner. After ErrNeedsCopy, use Copy.
 func (s *Stage) Overlay() (Layers, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -58,7 +58,7 @@ func (s *Stage) prepareLayers() error {
 	}
 	for _, name := range fresh {
 		dir := s.path(name)
-		if err := errors.Join(removeAll(dir), os.Mkdir(dir, 0o700), ifPermitted(os.Chown(dir, top.UID, top.GID)), os.Chmod(dir, top.Mode|0o700)); err != nil {
+		if err := errors.Join(RemoveAll(dir), os.Mkdir(dir, 0o700), ifPermitted(os.Chown(dir, top.UID, top.GID)), os.Chmod(dir, top.Mode|0o700)); err != nil {
 			return err
 		}
 	}
@@ -67,17 +67,13 @@ func (s *Stage) prepareLayers() error {
 		return err
 	}
 	if s.state.Kind == Unused && !hasOneOwner(top, base.Workspace) {
-		return ErrOwners
+		return ErrNeedsCopy
 	}
-	if err := writeMask(s.path(maskDir), base.Hidden, base.Workspace); err != nil {
+	whiteouts := slices.Concat(base.Hidden, s.hider.expected(base))
+	if err := writeMask(s.path(maskDir), whiteouts, workspace, base.Workspace); err != nil {
 		return err
 	}
-	if s.state.Kind == Overlay {
-		if err := s.keepShadowed(base); err != nil {
-			return err
-		}
-	}
-	if err := save(s.path(baselineFile), base); err != nil {
+	if err := s.saveBaseline(base, nil); err != nil {
 		return err
 	}
 	return s.markInUse(Overlay)
@@ -93,61 +89,38 @@ func hasOneOwner(top entry, entries listing) bool {
 	return os.Geteuid() == 0 || top.UID == os.Geteuid() && top.GID == os.Getegid()
 }
 
-// writeMask puts a whiteout at each hidden path. The folders above it stand in
-// for the workspace's, so they get the same modes and owners.
-func writeMask(dir string, hidden []string, workspace listing) error {
+// writeMask puts a whiteout at each hidden path, and a copy without credentials
+// over each git configuration. The folders above them stand in for the
+// workspace's, so they get the same modes and owners.
+func writeMask(dir string, hidden []string, workspace *tree, entries listing) error {
 	mask, err := openTree(dir)
 	if err != nil {
 		return err
 	}
 	defer mask.close()
-	parents := listing{}
+	masked := listing{}
+	cover := func(name string) {
+		for p := range lineage(name) {
+			masked[p] = entries[p]
+		}
+	}
 	for _, name := range hidden {
-		for parent := range lineage(path.Dir(name)) {
-			parents[parent] = workspace[parent]
-		}
-		if err := mask.root.MkdirAll(path.Dir(name), 0o700); err != nil {
-			return err
-		}
-		if err := unix.Mknod(filepath.Join(dir, name), unix.S_IFCHR, 0); err != nil {
-			return &fs.PathError{Op: "hide", Path: name, Err: err}
+		cover(path.Dir(name))
+	}
+	for name, e := range entries {
+		if e.Type == regular && isGitConfig(name) {
+			cover(name)
 		}
 	}
-	for _, name := range slices.Backward(parents.sorted()) {
-		if err := mask.finishFolder(name, parents[name]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// keepShadowed puts the earlier baseline back wherever the upper layer covers
-// the workspace. Elsewhere the next run sees the user's latest files, so editing
-// those is no conflict.
-func (s *Stage) keepShadowed(base baseline) error {
-	earlier, err := load[baseline](s.path(baselineFile))
-	if err != nil {
+	if _, err := copyListed(mask, workspace, masked); err != nil {
 		return err
 	}
-	files, err := openOwnTree(s.path(upperDir))
-	if err != nil {
-		return err
-	}
-	defer files.close()
-	upper, err := readUpper(files)
-	if err != nil {
-		return err
-	}
-	maps.DeleteFunc(base.Workspace, func(name string, _ entry) bool { return upper.shadows(name) })
-	for name, e := range earlier.Workspace {
-		if upper.shadows(name) {
-			base.Workspace[name] = e
-			if index, ok := earlier.Indexes[name]; ok {
-				base.Indexes[name] = index
-			}
+	for _, name := range hidden {
+		if err := unix.Mknod(filepath.Join(dir, name), unix.S_IFCHR, 0); err != nil { // as on a container's own overlay
+			return fmt.Errorf("%w: hiding %s: %w", ErrNeedsCopy, name, err)
 		}
 	}
-	return nil
+	return mask.finishFolders(masked)
 }
 
 // upperLayer is what an overlay has written.

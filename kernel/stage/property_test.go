@@ -65,6 +65,37 @@ func TestAppliedChangesEqualDirectOnesAndUndoRestoresEverything(t *testing.T) {
 	})
 }
 
+func TestNoApplyOverwritesWhatTheUserDidBetweenMounts(t *testing.T) {
+	forBothKinds(t, func(t *testing.T, kind Kind) {
+		rapid.Check(t, func(t *rapid.T) {
+			p := newProject(t, kind, "mkdir -p a/a a/b b; echo 1 >a/a/a; echo 2 >a/a.b; echo 3 >b/a; echo 4 >a.b")
+			first := p.snapshot()
+			p.run("true")
+			for range rapid.IntRange(1, 2).Draw(t, "pauses") {
+				if rapid.Bool().Draw(t, "at rest") {
+					require.NoError(t, p.Sync())
+				}
+				p.user(scripts(1).Draw(t, "user"))
+				p.reopen()
+				p.run(scripts(1).Draw(t, "run"))
+			}
+			mine := p.snapshot()
+			if _, err := p.Apply(p.undoDir); err != nil {
+				require.ErrorAs(t, err, new(*ConflictError))
+				require.Equal(t, mine, p.snapshot())
+			}
+			after := p.snapshot()
+			for _, names := range []map[string]string{first, mine} {
+				for name := range names {
+					if mine[name] != first[name] {
+						require.Equal(t, mine[name], after[name], name)
+					}
+				}
+			}
+		})
+	})
+}
+
 func TestGitAppliesTheDiffOfAnyText(t *testing.T) {
 	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "a\n", "a\n", "b\n", "c\r\n", "\n", "\xe9"}), 0, 40), func(lines []string) string {
 		return strings.Join(lines, "")

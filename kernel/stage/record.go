@@ -46,13 +46,10 @@ func renameDurably(from, to string) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-// RemoveAll removes a folder that jailed commands have written in.
-func RemoveAll(dir string) error { return removeAll(dir) }
-
-// removeAll also removes folders that shut their owner out, such as an
+// RemoveAll also removes folders that shut their owner out, such as an
 // overlay's work folder and Go's module cache. It unlinks many files at a time,
 // because each can wait for the disk. What goes wrong on the way shows at the end.
-func removeAll(dir string) error {
+func RemoveAll(dir string) error {
 	_ = os.Chmod(dir, 0o700)
 	if files, err := openTree(dir); err == nil {
 		var group errgroup.Group

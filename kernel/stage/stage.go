@@ -36,8 +36,7 @@ const (
 
 // Options configure a stage.
 type Options struct {
-	// Hide lists globs of paths to hide, besides .env files. One without a slash
-	// matches at any depth, and one that matches a folder hides what is in it.
+	// Hide lists globs, as Covers reads them, of paths to hide besides .env files.
 	Hide []string
 }
 
@@ -64,7 +63,8 @@ type state struct {
 	Originals map[string]original
 }
 
-// baseline is what changes are measured against.
+// baseline is what changes are measured against. It dates from the stage's first
+// use, because a model may write from what it read at any time since.
 type baseline struct {
 	Workspace listing           // the visible paths, as the stage found them
 	Copy      listing           // the same paths in the fresh copy
@@ -146,7 +146,7 @@ func (s *Stage) reset() error {
 	s.state, s.unsynced, s.copied = state{}, false, false
 	s.hider.forget()
 	for _, name := range []string{stateFile, baselineFile, upperDir, workDir, maskDir, copyDir} {
-		if err := removeAll(s.path(name)); err != nil {
+		if err := RemoveAll(s.path(name)); err != nil {
 			return err
 		}
 	}
@@ -233,6 +233,21 @@ func (s *Stage) survey() (*staged, error) {
 		return nil, err
 	}
 	return &staged{tree: files, base: base, touched: touched, generated: map[string]string{}}, nil
+}
+
+// saveBaseline records base. A stage that has been used keeps its first view of the workspace.
+func (s *Stage) saveBaseline(base baseline, unreadable []string) error {
+	if s.state.Kind != Unused {
+		first, err := load[baseline](s.path(baselineFile))
+		if err != nil {
+			return err
+		}
+		base.Workspace, base.Indexes = first.Workspace, first.Indexes
+	}
+	for _, name := range unreadable { // to write one is then a conflict
+		delete(base.Workspace, name)
+	}
+	return save(s.path(baselineFile), base)
 }
 
 func (s *Stage) takeBaseline(workspace *tree) (base baseline, err error) {

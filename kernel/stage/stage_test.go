@@ -1,7 +1,11 @@
 package stage
 
 import (
+	"errors"
+	"fmt"
+	"io"
 	"os"
+	"os/exec"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -93,15 +97,59 @@ func TestAStageInUseAtARebootIsUnsynced(t *testing.T) {
 	require.False(t, p.Unsynced())
 }
 
-func TestALaterRunStartsFromTheUsersLatestFiles(t *testing.T) {
+func TestOnlyAnEmptiedStageStartsFromTheUsersLatestFiles(t *testing.T) {
 	forBothKinds(t, func(t *testing.T, kind Kind) {
 		p := newProject(t, kind, "echo 1 >a")
 		p.run("cat a")
 		p.user("echo user >>a")
 		p.reopen()
 		p.run("echo run >>a")
+		p.refuses(p.Apply, "a")
+
+		require.NoError(t, p.Discard())
+		p.run("echo run >>a")
 		p.apply()
 		require.Equal(t, "1\nuser\nrun\n", p.user("cat a"))
+	})
+}
+
+func TestACopyKeepsTheBaselineOfTheOverlayBeforeIt(t *testing.T) {
+	requireOverlay(t)
+	p := newProject(t, Overlay, "echo 1 | tee a b")
+	p.run("cat a")
+	p.user("echo user >>a")
+	p.kind = Copy
+	p.run("echo run | tee a b")
+	p.refuses(p.Apply, "a")
+}
+
+func TestLikelySecretsThatAppearLaterStayHidden(t *testing.T) {
+	forBothKinds(t, func(t *testing.T, kind Kind) {
+		p := newProject(t, kind, "mkdir -p apps/web api old; touch apps/web/package.json api/.env.ci.example old/.env.prod", "/keys", "*.pem")
+		// The standard input holds the command up while the user writes.
+		const script = "echo ready; read -r _; grep -r secret . || true"
+		var cmd *exec.Cmd
+		if kind == Overlay {
+			cmd = p.inOverlay(script)
+		} else {
+			p.run("true")
+			cmd = shell(p.filesDir(Copy), script)
+		}
+		in, err := cmd.StdinPipe()
+		require.NoError(t, err)
+		out, err := cmd.StdoutPipe()
+		require.NoError(t, err)
+		require.NoError(t, cmd.Start())
+		_, err = io.ReadFull(out, make([]byte, len("ready\n")))
+		require.NoError(t, err)
+		p.user("mkdir keys; echo secret | tee .env .env.production apps/web/.env.local api/.env api/.env.ci old/.env keys/a")
+		fmt.Fprintln(in)
+		seen, err := io.ReadAll(out)
+		require.NoError(t, errors.Join(err, cmd.Wait()))
+		require.Empty(t, string(seen))
+
+		p.run("rm -r apps; mkdir api/.env.local; touch api/.env.local/python")
+		require.Equal(t, []string{"added api/.env.local/python", "deleted apps/web/package.json"}, p.apply())
 	})
 }
 

@@ -207,6 +207,16 @@ func (t *tree) finishFolder(name string, e entry) error {
 	return errors.Join(ifPermitted(t.root.Lchown(name, e.UID, e.GID)), t.root.Chmod(name, e.Mode))
 }
 
+// finishFolders finishes the folders among entries, the deepest first.
+func (t *tree) finishFolders(entries listing) (err error) {
+	for _, name := range slices.Backward(entries.sorted()) {
+		if entries[name].Type == folder {
+			err = errors.Join(err, t.finishFolder(name, entries[name]))
+		}
+	}
+	return err
+}
+
 // ifPermitted drops the error of giving a file away, which only root may do,
 // and only to users that its namespace knows.
 func ifPermitted(err error) error {

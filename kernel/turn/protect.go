@@ -12,24 +12,14 @@ import (
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/feed"
+	"github.com/halter-run/halter/kernel/stage"
 )
 
-// anywhere makes a glob without a slash match at any depth.
-func anywhere(glob string) string {
-	if strings.Contains(glob, "/") {
-		return glob
-	}
-	return "**/" + glob
-}
-
-// tampered returns the paths that a glob covers. One that matches a folder covers all that is in it.
+// tampered returns the paths that a glob covers.
 func tampered(globs []string, changes []contracts.Change) (paths []string) {
 	for _, change := range changes {
-		for _, glob := range globs {
-			if glob = anywhere(glob); doublestar.MatchUnvalidated(glob, change.Path) || doublestar.MatchUnvalidated(glob+"/**", change.Path) {
-				paths = append(paths, change.Path)
-				break
-			}
+		if stage.Covers(globs, change.Path) {
+			paths = append(paths, change.Path)
 		}
 	}
 	return paths
@@ -52,30 +42,44 @@ func protectedGlobs(dir string, given []string) (globs []string, err error) {
 			literal, rest = doublestar.SplitPattern(glob)
 		}
 		if target, err := filepath.EvalSymlinks(filepath.Join(dir, literal)); err == nil {
-			if rel := relativeGlob(dir, target); rel != "" && target != filepath.Join(dir, literal) {
-				globs = append(globs, path.Join(rel, rest))
+			if rel, _ := filepath.Rel(dir, target); filepath.IsLocal(rel) && target != filepath.Join(dir, literal) {
+				globs = append(globs, relativeGlob(dir, "./"+path.Join(rel, rest)))
 			}
 		}
 	}
 	return globs, nil
 }
 
-// relativeGlob returns "" for a glob outside dir.
+// relativeGlob returns "" for a glob outside dir. A leading slash stands for the
+// top of the workspace, unless the glob is a path of the host: one inside dir,
+// or one that starts at a folder of the host's and matches nothing in dir.
 func relativeGlob(dir, glob string) string {
 	if filepath.IsAbs(glob) {
-		glob, _ = filepath.Rel(dir, glob)
+		first, _, _ := strings.Cut(glob[1:], "/")
+		if rel, _ := filepath.Rel(dir, glob); filepath.IsLocal(rel) {
+			glob = "./" + rel
+		} else if _, err := os.Lstat("/" + first); err == nil && !matchesAFile(dir, glob) {
+			return ""
+		}
 	}
-	if !filepath.IsLocal(glob) {
+	switch pattern, anchored := stage.SplitGlob(glob); {
+	case glob == "" || !filepath.IsLocal(pattern):
 		return ""
-	}
-	if glob = path.Clean(glob); glob == "." {
+	case pattern == ".":
 		return "**"
+	case anchored && !strings.Contains(pattern, "/"):
+		return "./" + pattern
+	default:
+		return pattern
 	}
-	return glob
 }
 
 func matchesAFile(dir, glob string) (found bool) {
-	_ = doublestar.GlobWalk(os.DirFS(dir), anywhere(glob), func(string, fs.DirEntry) error {
+	pattern, anchored := stage.SplitGlob(glob)
+	if !anchored {
+		pattern = "**/" + pattern
+	}
+	_ = doublestar.GlobWalk(os.DirFS(dir), pattern, func(string, fs.DirEntry) error {
 		found = true
 		return fs.SkipAll // any error ends the walk
 	}, doublestar.WithNoFollow())

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -117,10 +116,8 @@ func (k *Kernel) sandboxConfig(spec event.Spec) sandbox.Config {
 
 // variable returns the host's NAME=value entry, or "".
 func (k *Kernel) variable(name string) string {
-	for _, entry := range slices.Backward(k.config.Environ) {
-		if key, _, _ := strings.Cut(entry, "="); key == name {
-			return entry
-		}
+	if value, set := sandbox.LookupEnv(k.config.Environ, name); set {
+		return name + "=" + value
 	}
 	return ""
 }

@@ -49,13 +49,17 @@ func TestAGlobProtectsWhatItsAuthorMeant(t *testing.T) {
 		"tests/*":           {"tests/.d", "tests/deep/e"},
 		"./tests/**":        {"tests/.d", "tests/deep/e"},
 		"/project/pkg/b.go": {"pkg/b.go"},
+		"/tests":            {"tests/.d", "tests/deep/e"},
+		"./tests":           {"tests/.d", "tests/deep/e"},
+		"/project/tests":    {"tests/.d", "tests/deep/e"},
+		"/*_test.go":        {"a_test.go"},
 		"pkg/{b.go,none}":   {"pkg/b.go"},
 		"test":              nil,
 	} {
 		assert.Equal(t, want, tampered([]string{relativeGlob("/project", glob)}, changes), glob)
 	}
 	assert.Len(t, tampered([]string{relativeGlob("/project", "."), "tests"}, changes), len(changes))
-	for _, outside := range []string{"", "../x", "/elsewhere/x", "a/../../x"} {
+	for _, outside := range []string{"", "../x", "/etc/x", "/../x", "a/../../x"} {
 		assert.Empty(t, relativeGlob("/project", outside), outside)
 	}
 }

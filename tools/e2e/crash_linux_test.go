@@ -160,6 +160,42 @@ func TestAReviewedApplyThatWasKilledCanBeRepeated(t *testing.T) {
 	assert.Equal(t, strings.Repeat("old\nnew\n", manyFiles), w.Shell("ls -A | xargs cat"))
 }
 
+func TestAReviewedApplyThatWasKilledCanBeTakenBack(t *testing.T) {
+	for then, want := range map[string]string{"apply": "old\nnew\n", "discard": "old\n"} {
+		t.Run(then, func(t *testing.T) {
+			w := newWorld(t)
+			w.manyFilesToRewrite()
+			before := w.Snapshot()
+			run := w.halter(completed, "run", "--review", "rewrite")
+			w.killAtFirstWrite("apply", run.ID)
+			if w.latest().Applied {
+				t.Skip("the apply outran the kill")
+			}
+			assert.Contains(t, w.User.Run("discard", run.ID).Exited(failed).Stderr, "half applied")
+
+			run = w.halter(0, "undo", run.ID)
+			assert.Equal(t, "staged", run.Stage)
+			assert.Len(t, run.Changes, manyFiles)
+			assert.Equal(t, before, w.Snapshot())
+			w.halter(0, then, run.ID)
+			assert.Equal(t, strings.Repeat(want, manyFiles), w.Shell("ls -A | xargs cat"))
+		})
+	}
+}
+
+func TestAKilledApplyThatMeetsAnEditCanBeTakenBack(t *testing.T) {
+	w := newWorld(t)
+	run, before := w.killedInTheApply()
+	w.Write("file1", "mine\n")
+	w.halter(failed, "resume", run.ID)
+	assert.Contains(t, w.User.Run("undo", run.ID).Exited(failed).Stderr, "file1")
+	assert.Equal(t, "mine\n", w.Shell("cat file1; mv file1 .."))
+	w.halter(0, "undo", run.ID)
+	assert.Equal(t, before, w.Snapshot())
+	assert.Len(t, w.halter(0, "apply", run.ID).Changes, manyFiles)
+	assert.Equal(t, strings.Repeat("old\nnew\n", manyFiles), w.Shell("ls -A | xargs cat"))
+}
+
 func TestCancellingAHalfAppliedRunLeavesNoMixture(t *testing.T) {
 	w := newWorld(t)
 	run, before := w.killedInTheApply()

@@ -112,6 +112,42 @@ func TestEnvFilesAndKeysNeverReachTheModel(t *testing.T) {
 	})
 }
 
+func TestSecretsSavedDuringARunNeverReachTheModel(t *testing.T) {
+	inEveryJail(t, func(w *world) {
+		w.initRepository(".")
+		w.Write("web/package.json", "{}")
+		b := w.newBell()
+		w.script(shell(b.hold("working") + "; grep -r TOKEN .; git remote -v; echo looked"))
+		process := w.Start("run", "--allow-host", b.address, "work")
+		release := await(w, b.rung)
+		w.Shell("echo TOKEN=planted-late | tee .env web/.env.local; git remote add origin https://planted-late@example.com/a")
+		release()
+		process.Wait().Exited(completed)
+		assert.Equal(w, []string{"looked\n"}, w.results())
+		w.neverShown("planted-late")
+	})
+}
+
+func TestGitsCredentialsNeverReachTheModel(t *testing.T) {
+	for name, enter := range map[string]string{"top": "true", "worktree": "git worktree add -q ../linked; cd ../linked/", "subfolder": "cd src"} {
+		t.Run(name, func(t *testing.T) {
+			inEveryJail(t, func(w *world) {
+				w.initRepository(".")
+				w.Shell(`git remote add origin https://me:planted-in-git@example.com/a
+					git config http.https://example.com/.extraheader 'AUTHORIZATION: basic planted-in-git'`)
+				w.Workspace = w.Shell(enter + `; printf %s "$PWD"`)
+				settings := w.Shell("git config --list")
+				w.script(shell("git remote -v; git config --list"), call("read_file", "path", ".git/config"))
+				w.halter(completed, "run", "--review", "look")
+				assert.Contains(w, w.results()[0], "https://example.com/a")
+				assert.NotContains(w, w.results()[0], "not kept")
+				w.neverShown("planted-in-git")
+				assert.Equal(w, settings, w.Shell("git config --list"))
+			})
+		})
+	}
+}
+
 func TestAWrongAddressKeyOrModelGetsOneLineWithTheFix(t *testing.T) {
 	for name, mistake := range map[string]struct {
 		make func(*world)
