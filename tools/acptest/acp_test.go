@@ -2,9 +2,7 @@ package acptest
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"net/http"
-	"net/http/httptest"
 	"path/filepath"
 	"testing"
 
@@ -142,40 +140,6 @@ func TestImagesAndResourcesReachTheModel(t *testing.T) {
 	assert.Contains(t, message.Text, "compare [image] my dir/b.go a.go#L1:2")
 	assert.Contains(t, message.Text, "package unsaved")
 	assert.Equal(t, []string{"data:image/png;base64," + image}, message.Images)
-}
-
-func TestTheEditorsMCPServerIsCalledWithItsHeaders(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var request struct {
-			ID     json.RawMessage
-			Method string
-		}
-		if json.NewDecoder(r.Body).Decode(&request) != nil {
-			w.WriteHeader(http.StatusMethodNotAllowed)
-			return
-		} else if request.ID == nil {
-			w.WriteHeader(http.StatusAccepted)
-			return
-		}
-		answer, known := map[string]string{
-			"initialize": `"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "s", "version": "1"}}`,
-			"tools/list": `"result": {"tools": [{"name": "who", "inputSchema": {"type": "object"}}]}`,
-			"tools/call": `"result": {"content": [{"type": "text", "text": "team ` + r.Header.Get("X-Team") + `"}]}`,
-		}[request.Method]
-		if !known {
-			answer = `"error": {"code": -32601, "message": "no such method"}`
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write([]byte(`{"jsonrpc": "2.0", "id": ` + string(request.ID) + `, ` + answer + `}`))
-	}))
-	t.Cleanup(server.Close)
-	e := newWorld(t, fakeprovider.Calling("My_tickets__who", "{}"), done).editor().
-		open(acp.McpServer{Http: &acp.McpServerHttpInline{Type: "http", Name: "My tickets", Url: server.URL, Headers: []acp.HttpHeader{{Name: "X-Team", Value: "blue"}}}})
-	asked := e.choosing(once)
-
-	assert.Equal(t, acp.StopReasonEndTurn, e.prompt("task"))
-	assert.Len(t, *asked, 1)
-	assert.Contains(t, e.text(), "team blue")
 }
 
 func TestTheFoldersConfigurationRestrictsAndNeedsTrustToWiden(t *testing.T) {

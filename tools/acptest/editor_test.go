@@ -19,7 +19,13 @@ import (
 	"github.com/halter-run/halter/tools/halterbin"
 )
 
-func TestMain(m *testing.M) { halterbin.Main(m) }
+func TestMain(m *testing.M) {
+	if team := os.Getenv(teamVariable); team != "" {
+		serveMCP(os.Stdin, os.Stdout, team)
+		return
+	}
+	halterbin.Main(m)
+}
 
 // world is a user with a model.
 type world struct {

@@ -161,7 +161,7 @@ func TestNothingInAChatCanCommandTheTerminal(t *testing.T) {
 	screen += u.chatting("--continue").expect("applied").press(up + up).expect("task").press(ctrlC + ctrlD).exits(0)
 
 	assert.Contains(t, screen, `\u001b]0;title`)
-	editorsOwn := regexp.MustCompile(`\r(\x1b\[\d+A)?(\x1b\[J|\x1b\[\d+C)|\r\n|\x1b\[\?2004[hl]`)
+	editorsOwn := regexp.MustCompile(`\r(\x1b\[\d+A)?\x1b\[\d+C(\x1b\[J\r\x1b\[K)?|\r\n|\x1b\[\?2004[hl]`)
 	assert.NotRegexp(t, `[\x1b\x07\r\x{9b}\x{202e}]`, editorsOwn.ReplaceAllString(screen, ""))
 }
 

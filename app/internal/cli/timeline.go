@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	halter "github.com/halter-run/halter/app"
 )
 
@@ -49,6 +51,8 @@ type openCall struct {
 const (
 	lineWidth     = 160
 	evidenceLines = 10
+	// longTask is the size past which a task is a paste or has an attachment, and is not worth repeating.
+	longTask = 4 << 10
 )
 
 func (c *console) newTimeline(run string) *timeline {
@@ -179,9 +183,9 @@ func (t *timeline) message(e halter.Event) {
 	switch {
 	case e.From == "task" && t.label != "":
 		t.say(dim, "subagent %s: %s", t.run, clip(e.Text, lineWidth))
-	case e.From == "task" && t.showTask:
-		t.say(bold, "%s", indent("> ", strings.ReplaceAll(excerpt(e.Text, evidenceLines), "\n    ", "\n")))
-	case e.From == "person", e.From == "task" && t.full:
+	case e.From == "task" && t.showTask && len(e.Text) > longTask:
+		t.say(bold, "> %s (%s)", clip(e.Text, lineWidth), humanize.IBytes(uint64(len(e.Text))))
+	case e.From == "person", e.From == "task" && (t.full || t.showTask):
 		t.say(bold, "%s", indent("> ", e.Text))
 	case t.full:
 		t.say(dim, "· told the model: %s", clip(e.Text, lineWidth))

@@ -8,6 +8,10 @@ import (
 	"golang.org/x/term"
 )
 
+// eraseDown starts at the second column, since some terminals answer an erasure
+// from the top left corner by copying the screen into their scrollback.
+const eraseDown = "\x1b[1C\x1b[J\r\x1b[K"
+
 // Size returns the columns that a row may fill, and the terminal's rows.
 // The last column stays empty, since terminals differ on where the cursor goes after it.
 func (e *Editor) Size() (columns, rows int) {
@@ -34,7 +38,7 @@ func (e *Editor) change(output string, update func()) {
 	for _, width := range e.above {
 		up += 1 + max(width-1, 0)/(columns+1) // a window that was narrowed has folded them
 	}
-	frame := "\r" + move(up, 'A') + "\x1b[J" + output
+	frame := "\r" + move(up, 'A') + eraseDown + output
 	if !e.closed {
 		frame += e.foot(columns, height)
 	}
