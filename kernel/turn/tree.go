@@ -104,7 +104,7 @@ func (k *Kernel) sandboxConfig(spec event.Spec) sandbox.Config {
 		Hide:      defaults.Hide,
 	}
 	if spec.Scope == journal.TrialScope { // so that one loop cannot spoil another's trial
-		config.CacheDir = filepath.Join(k.config.CacheDir, "trials", fileName(string(spec.Thread)))
+		config.CacheDir = k.trialCache(spec.Thread)
 	}
 	for _, name := range slices.Concat(defaults.Env, w.Env) {
 		if entry := k.variable(name); entry != "" {

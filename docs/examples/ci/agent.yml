@@ -18,7 +18,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          persist-credentials: false # commands can read .git/config
+          persist-credentials: false # the run needs no token
 
       - name: Install Halter
         run: |
