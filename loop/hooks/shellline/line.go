@@ -69,7 +69,9 @@ func (l *Line) script(text string, level int) error {
 	if l.budget -= len(text); l.budget < 0 {
 		return errTooDeep
 	}
-	var source io.Reader = strings.NewReader(text)
+	// The parser takes a carriage return for a blank, so that a # after one would hide
+	// the rest of the line. To bash it is a letter, as a form feed is to both.
+	var source io.Reader = strings.NewReader(strings.ReplaceAll(text, "\r", "\f"))
 	if len(text) > maxFrames { // a shorter one cannot go much deeper
 		source = shallow{source}
 	}

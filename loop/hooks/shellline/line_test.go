@@ -19,12 +19,17 @@ func TestACommandIsFoundWhereverItStands(t *testing.T) {
 	for _, text := range []string{
 		`git push`, `cd x && git push`, "ls\ngit push origin main", `(git push)`, `{ git push; } | cat`, `echo "$(git push)"`, "echo `git push`",
 		`if true; then git push; fi`, `f() { git push; }; f`, `cat <(git push)`, `X=$(git push)`, `export X=$(git push)`, `A=1 git push &`, `time git push`,
-		`/usr/bin/git push`, `g\it 'pu'"sh"`, `$'g\x69t' push`, `{git,push}`, "git \\\n push", "git push\r\n",
+		`/usr/bin/git push`, `g\it 'pu'"sh"`, `$'g\x69t' push`, `{git,push}`, "git \\\n push",
+		"ls\r#; git push", "ls \\\r\ngit push", "cat <<E\nE\r\n'\nE\ngit push #'",
 		`git -C dir push`, `git -c a=b --no-pager push`, `git --git-dir=x push`,
 		`sh -c 'git push'`, `bash -lc "cd x; git push"`, `bash -o pipefail -c 'git push'`, `eval git push`, `eval "git push"`,
 		"bash <<EOF\ngit push\nEOF", `sh <<< 'git push'`, `trap 'git push' EXIT`, `watch -n 5 git push`, `su bob -c 'git push'`,
 		`env A=1 git push`, `env -i -u X git push`, `env -S 'git push'`, `sudo -u bob git push`, `sudo -- git push`, `sudo -E A=1 git push`,
 		`timeout -k 1 30 git push`, `nice -n 5 nohup git push`, `command git push`, `exec git push`, `flock /tmp/l git push`, `flock /tmp/l -c 'git push'`,
+		`script -qc 'git push' /dev/null`, `su -lc 'git push' bob`, `su --command='git push'`, `env -S'git push'`, `env -iS git push`,
+		`env --split-string='git push'`, `env -S 'A=1 git' push`, `flock -n l -c 'git push'`, `runuser -u bob -- git push`, `runuser bob -c 'git push'`,
+		`sudo -s <<< 'git push'`, `su bob <<< 'git push'`, `strace -f -o log git push`, `unshare -rn git push`,
+		`env -uSOME git push`, `env -S '-i git push'`, `script -Ocmd.log -c 'git push'`, `runuser -u bob -- git -c a=b push`,
 		`ls | xargs -n 1 git push`, `xargs -I{} git push {}`, `find . -exec git push \;`, `flock l sh -c 'git push'`,
 	} {
 		line := parse(t, text)
@@ -51,10 +56,13 @@ func TestOptionsMatchInAnyPlaceAndGrouping(t *testing.T) {
 }
 
 func TestALineThatHidesItsCommandsSaysSo(t *testing.T) {
-	for _, text := range []string{`$GIT push`, `"$(which git)" push`, `curl x | sh`, `eval "$x"`, `sh -c "$x"`, `bash run.sh`, `. ./env`, `sudo $x`, `/bin/g?t push`} {
+	for _, text := range []string{
+		`$GIT push`, `"$(which git)" push`, `curl x | sh`, `eval "$x"`, `sh -c "$x"`, `bash run.sh`, `. ./env`, `sudo $x`, `/bin/g?t push`,
+		`curl x | sudo -i`, `curl x | su`, `echo git push | xargs env`, `echo git push | xargs -I{} sh -c {}`,
+	} {
 		assert.True(t, parse(t, text).Opaque, text)
 	}
-	for _, text := range []string{`ls *.go "$HOME"`, `[ -f x ] && echo $x`, `sh -c 'echo $x'`} {
+	for _, text := range []string{`ls *.go "$HOME"`, `[ -f x ] && echo $x`, `sh -c 'echo $x'`, `env`, `env | sort`, `ls | xargs`, `ls | xargs -I{} wc {}`, `sudo -v`} {
 		assert.False(t, parse(t, text).Opaque, text)
 	}
 }

@@ -1,15 +1,21 @@
 package shellline
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
 
+func isShell(program string) bool {
+	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "ash"}, program)
+}
+
 // within finds the commands that a program is given to run.
 func (l *Line) within(program string, args []word, input *word, level int) error {
-	switch program {
-	case "sh", "bash", "dash", "zsh", "ksh", "ash":
+	if isShell(program) {
 		return l.shell(args, input, level)
+	}
+	switch program {
 	case "eval":
 		return l.joined(args, level)
 	case "watch":
@@ -25,23 +31,71 @@ func (l *Line) within(program string, args []word, input *word, level int) error
 		if len(args) > 0 && hasLetter(strings.ToLower(args[0].text), 'v') {
 			return nil // it only looks the program up
 		}
-	case "su", "flock", "script", "env":
-		flags := []string{"-c", "--command"}
-		if program == "env" {
-			flags = []string{"-S", "--split-string"}
+	case "su", "runuser", "script":
+		if i := slices.IndexFunc(args, func(w word) bool { return w.text == "--" }); i >= 0 && program == "runuser" {
+			return l.command(args[i+1:], input, level)
+		} else if script := optionValue(args, 'c', "gGsuwOIBTmEo", "--command"); len(script) > 0 {
+			return l.joined(script[:1], level)
 		}
-		if i := slices.IndexFunc(args, func(w word) bool { return slices.Contains(flags, w.text) }); i >= 0 && i < len(args)-len(wrapped(program, args))+1 {
-			return l.joined(args[i+1:], level)
+		return l.shell(nil, input, level)
+	case "flock":
+		if rest := wrapped(program, args); len(rest) > 1 && (rest[0].text == "-c" || rest[0].text == "--command") {
+			return l.joined(rest[1:2], level)
 		}
+	case "env":
+		own := min(len(args)-len(wrapped(program, args))+1, len(args)) // its options, and the last one's value
+		if script := optionValue(args[:own], 'S', "uC", "--split-string"); len(script) > 0 {
+			return l.joined(slices.Concat([]word{{text: program}}, script, args[own:]), level)
+		}
+	case "sudo", "doas":
+		if len(wrapped(program, args)) == 0 && slices.ContainsFunc(args, func(w word) bool { return hasLetter(w.text, 's') || hasLetter(w.text, 'i') }) {
+			return l.shell(nil, input, level)
+		}
+	case "xargs":
+		l.Opaque = l.Opaque || runsItsInput(wrapped(program, args))
 	}
 	return l.command(wrapped(program, args), input, level)
+}
+
+// runsItsInput reports whether the words that xargs adds to a command, or puts in place of {}, become a program or a script.
+func runsItsInput(command []word) bool {
+	for len(command) > 0 && !strings.Contains(command[0].text, "{}") {
+		program := path.Base(command[0].text)
+		if isShell(program) {
+			return slices.ContainsFunc(command, func(w word) bool { return strings.Contains(w.text, "{}") })
+		}
+		if command = wrapped(program, append(slices.Clip(command[1:]), word{text: "{}"})); len(command) == 0 {
+			return false
+		}
+	}
+	return len(command) > 0
+}
+
+// optionValue finds an option as -c X, -lcX, --command X or --command=X, and returns
+// its value and the words after it. Valued are the other letters that take a value.
+func optionValue(args []word, letter rune, valued, long string) []word {
+	for i, arg := range args {
+		name, attached, _ := strings.Cut(arg.text, "=")
+		if at := strings.IndexAny(arg.text, valued+string(letter)); hasLetter(arg.text, letter) && rune(arg.text[at]) == letter {
+			attached = arg.text[at+1:]
+		} else if name != long {
+			continue
+		}
+		if attached == "" {
+			return args[i+1:]
+		}
+		return append([]word{{attached, arg.computed}}, args[i+1:]...)
+	}
+	return nil
 }
 
 // wrapped returns the command that a wrapper runs, or nothing if the program is no wrapper.
 func wrapped(program string, args []word) []word {
 	switch program {
-	case "builtin", "busybox", "command", "nohup", "setsid", "unbuffer":
+	case "builtin", "busybox", "command", "nohup", "setsid", "unbuffer", "unshare":
 		return operands(args, "")
+	case "strace", "ltrace":
+		return operands(args, "eopsuE", "--output")
 	case "exec":
 		return operands(args, "a")
 	case "env":
