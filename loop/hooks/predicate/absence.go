@@ -47,10 +47,18 @@ func tolerateAbsence(tree *ast.AST, isCondition bool) {
 	for _, test := range slices.DeleteFunc(tests, cannotMeetAbsence) {
 		inner := factory.NewUnspecifiedExpr(id + 1)
 		inner.SetKindCase(test)
-		negated := types.Bool(test.AsCall().FunctionName() == operators.NotEquals)
-		test.SetKindCase(factory.NewCall(test.ID(), orElse, inner, factory.NewLiteral(id+2, negated)))
+		test.SetKindCase(factory.NewCall(test.ID(), orElse, inner, factory.NewLiteral(id+2, whenAbsent(inner))))
 		id += 2
 	}
+}
+
+// whenAbsent is what a test gives if it reads an absent argument, which equals null and nothing else.
+func whenAbsent(test ast.Expr) types.Bool {
+	call := test.AsCall()
+	withNull := slices.ContainsFunc(call.Args(), func(arg ast.Expr) bool {
+		return arg.Kind() == ast.LiteralKind && arg.AsLiteral().Type() == types.NullType
+	})
+	return types.Bool(call.FunctionName() == operators.Equals && withNull || call.FunctionName() == operators.NotEquals && !withNull)
 }
 
 // cannotMeetAbsence is true of a test that is made of other tests, or that looks nothing up.

@@ -121,11 +121,16 @@ func NewFacts(subject contracts.Subject, run contracts.RunFacts) *Facts {
 }
 
 // dropNulls makes null the same as absent, since some models send it for what they leave out.
-func dropNulls(object map[string]any) {
-	for key, value := range object {
-		if value == nil {
-			delete(object, key)
-		} else if inner, ok := value.(map[string]any); ok {
+func dropNulls(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, inner := range value {
+			if dropNulls(inner); inner == nil {
+				delete(value, key)
+			}
+		}
+	case []any:
+		for _, inner := range value {
 			dropNulls(inner)
 		}
 	}

@@ -49,8 +49,9 @@ func TestATestOfAnAbsentArgumentIsFalseAndItsNegationTrue(t *testing.T) {
 		`args.n > 1 || tool == "pay"`: true, `args.a.b.c < 1`: false, `has(args.path)`: false, `has(args.a.b)`: false,
 		`runs(args.command, "git")`: false, `args.to.exists(x, x == "a")`: false, `args.n > 1 ? false : true`: true,
 		`args.items.exists(i, i.price > 5)`: true, `args.items.all(i, i.price > 5)`: false,
+		`args.path == null`: true, `null != args.path`: false, `args.items == null`: false, `args.items != null`: true,
 	} {
-		for _, args := range []string{`{"items":[{},{"price":9}]}`, `{"items":[{},{"price":9}],"path":null,"dry_run":null,"n":null}`} {
+		for _, args := range []string{`{"items":[{},{"price":9}]}`, `{"items":[{"price":null},{"price":9}],"path":null,"dry_run":null,"n":null}`} {
 			got, err := holds(t, source, "pay", args)
 			require.NoError(t, err, source)
 			assert.Equal(t, want, got, "%s on %s", source, args)
