@@ -30,20 +30,23 @@ func (l ledger) Facts() contracts.RunFacts {
 func (l ledger) Replaying() bool { return l.run.Replaying() }
 
 func (l ledger) BrokenHooks() []contracts.Finding {
-	l.run.mu.Lock()
-	defer l.run.mu.Unlock()
-	return slices.Clone(l.run.broken)
+	return inherited(l.run, func(r *Run) []contracts.Finding { return r.broken })
 }
 
 func (l ledger) Audit(finding contracts.Finding) { l.run.recordFindings("", nil, finding) }
 
-func (l ledger) OwnRules() (rules []contracts.OwnRule) {
-	for r := l.run; r != nil; r = r.parent {
+func (l ledger) OwnRules() []contracts.OwnRule {
+	return inherited(l.run, func(r *Run) []contracts.OwnRule { return r.ownRules })
+}
+
+// inherited joins a list of each of a run's ancestors, and then its own, so that spawning escapes nothing.
+func inherited[T any](r *Run, list func(*Run) []T) (all []T) {
+	for ; r != nil; r = r.parent {
 		r.mu.Lock()
-		rules = slices.Concat(r.ownRules, rules)
+		all = slices.Concat(list(r), all)
 		r.mu.Unlock()
 	}
-	return rules
+	return all
 }
 
 // KeepOwnRule rides with the result of the call that asked for it.

@@ -49,6 +49,10 @@ func (r *Run) Screen(subject contracts.Subject, call *Call) (Screening, error) {
 		}
 		r.recordFindings(subject.Point, call, ruling.Findings...)
 	}
+	if i := slices.IndexFunc(ruling.Findings, func(f contracts.Finding) bool { return f.Broken }); i >= 0 && subject.Point == contracts.BeforeExit {
+		// It would deny every later claim, whatever the model did.
+		return Screening{}, r.Halt(contracts.Failf(contracts.HookDenied, "%s: %s", subject.Point, r.reason(ruling.Findings[i])))
+	}
 
 	s := Screening{Action: contracts.Pass, Redacted: ruling.Redacted, Caps: ruling.Caps}
 	for _, f := range slices.Concat(subject.Earlier, ruling.Findings) {

@@ -188,3 +188,20 @@ func TestHooksBindAZioLoop(t *testing.T) {
 	assert.JSONEq(t, `{"a":"refused","b":"[redacted] b"}`, string(run.Result))
 	assert.Equal(t, []string{"b"}, w.ran)
 }
+
+func TestAGateThatHasCrashedDeniesInTheRunsChildrenToo(t *testing.T) {
+	w := jailedWorld(t, halter.HookSpec{Name: "guard", Matcher: "pay", Command: "grep -qv crash"})
+	request := task(pay("crash"), spawn(pay("child")))
+	request.Tools = []string{"pay", "spawn"}
+	w.ends(halter.Completed, request)
+	assert.Empty(t, w.ran)
+}
+
+func TestAGateThatCrashesAtTheExitFailsTheRunAtOnce(t *testing.T) {
+	w := newWorld(t, halter.NewHook("guard", halter.BeforeExit, func(context.Context, halter.HookEvent, halter.HookSink) error { panic("boom") }))
+	run := w.ends(halter.Failed, task("Go."))
+	assert.Equal(t, contracts.HookDenied, run.Error.Kind)
+	assert.Contains(t, run.Error.Message, "boom")
+	assert.Equal(t, 1, run.Usage.ModelCalls)
+	assert.True(t, w.trail(run)[0].Broken)
+}
