@@ -66,8 +66,26 @@ func TestAPathThatBecomesALinkWhileItsRunWaitsIsRefused(t *testing.T) {
 	w.Shell("mkdir work data ../private")
 	run := w.serve().run(halter.Waiting, fields{"dir": "work", "read": []string{"../data"}})
 	w.Shell("rmdir data; ln -s ../private data")
-	assert.Contains(t, w.do("POST /v1/gates/"+run.Gates[0].ID+"/approve").Is(http.StatusForbidden), "now leads out of the roots")
+	assert.Contains(t, w.do("POST /v1/gates/"+run.Gates[0].ID+"/approve").Is(http.StatusForbidden), "leads out of the roots")
 	w.at(halter.Cancelled, "POST /v1/runs/"+run.ID+"/cancel")
+}
+
+func TestAWorkspacesFileIsNotReadThroughALinkOutOfTheRoots(t *testing.T) {
+	w := newWorld(t, fake.ByTurn(done))
+	w.Write("../private.toml", "confidential = 1\n")
+	run := w.serve().run(halter.Completed, fields{})
+	w.Shell("ln -s ../private.toml halter.toml")
+	w.refuses(http.StatusForbidden, "leads out of the roots", fields{})
+	assert.NotContains(t, w.do("GET /v1/runs/"+run.ID+"/diff").Is(http.StatusForbidden), "confidential")
+}
+
+func TestGitsOwnFolderIsNoWorkspace(t *testing.T) {
+	w := newWorld(t, nil)
+	w.Shell("mkdir -p .git/hooks; ln -s .git alias")
+	w.serve()
+	for _, dir := range []string{".git", ".git/hooks", "alias"} {
+		w.refuses(http.StatusForbidden, "git's own folder", fields{"dir": dir})
+	}
 }
 
 func TestRunsOfOtherFoldersAreNeitherShownNorDriven(t *testing.T) {

@@ -128,7 +128,7 @@ func (s *Server) workspace(in RunRequest) (w *halter.Workspace, err error) {
 		return nil, nil
 	}
 	w = &halter.Workspace{Check: in.Check, Protect: in.Protect, Review: in.Review, Isolation: halter.Isolation(in.Isolation), Env: in.Env}
-	if w.Dir, err = s.roots.resolve("dir", s.roots.dirs[0], in.Dir); err != nil {
+	if w.Dir, err = s.roots.workspace(in.Dir); err != nil {
 		return nil, err
 	}
 	w.Read, err = s.readable(w.Dir, in.Read)

@@ -91,21 +91,41 @@ func (r roots) file(field, base, path string) (string, error) {
 	return resolved, nil
 }
 
+// workspace is resolve for a run's folder.
+func (r roots) workspace(path string) (string, error) {
+	dir, err := r.resolve("dir", r.dirs[0], path)
+	if err != nil {
+		return "", err
+	}
+	// The stage guards git's hooks and settings only in a workspace that holds their folder.
+	if slices.ContainsFunc(strings.Split(dir, "/"), func(name string) bool { return strings.EqualFold(name, ".git") }) {
+		return "", huma.Error403Forbidden(fmt.Sprintf("dir: %.200q is git's own folder", path))
+	}
+	return dir, r.checkLinks(settingsOf(dir))
+}
+
+// settingsOf names a workspace's configuration, which errors quote from.
+func settingsOf(dir string) string { return filepath.Join(dir, "halter.toml") }
+
+// checkLinks refuses paths under the roots that lead out of them. Any others were named at the command line.
+func (r roots) checkLinks(paths ...string) error {
+	for _, path := range paths {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil && r.holds(path) && !r.holds(resolved) {
+			return huma.Error403Forbidden(fmt.Sprintf("%s leads out of the roots", path))
+		}
+	}
+	return nil
+}
+
 // checkUnmoved looks at a run's paths again before it is driven, since another
-// run may have put a link in the place of one. Those outside the roots were
-// named at the command line.
+// run may have put a link in the place of one.
 func (s *Server) checkUnmoved(run halter.Run) error {
-	paths := []string{run.Dir}
+	paths := []string{run.Dir, settingsOf(run.Dir)}
 	if script, found := strings.CutPrefix(run.Model, scriptPrefix); found {
 		paths = append(paths, script)
 	}
 	if terms, _ := s.rt.Terms(run.ID); terms.Workspace != nil { // driving a damaged run reports the damage
 		paths = append(paths, terms.Workspace.Read...)
 	}
-	for _, path := range paths {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil && s.roots.holds(path) && !s.roots.holds(resolved) {
-			return huma.Error403Forbidden(fmt.Sprintf("%s now leads out of the roots", path))
-		}
-	}
-	return nil
+	return s.roots.checkLinks(paths...)
 }
