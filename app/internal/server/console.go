@@ -1,12 +1,8 @@
 package server
 
 import (
-	"cmp"
-	"context"
 	"embed"
 	"net/http"
-
-	halter "github.com/halter-run/halter/app"
 )
 
 //go:embed console
@@ -25,20 +21,4 @@ func (s *Server) consoleRoutes() {
 	}
 	s.mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { serve(w, r, "index.html") })
 	s.mux.HandleFunc("GET /console/{file}", func(w http.ResponseWriter, r *http.Request) { serve(w, r, r.PathValue("file")) })
-	handle(s, s.operation("get-terms", "GET /v1/runs/{id}/terms", "Get what a run's claim to be done is held to"), s.terms)
-}
-
-// ExitTerms are the safeguards that a run was admitted with, or has inherited.
-type ExitTerms struct {
-	Check   string   `json:"check,omitempty"`
-	Protect []string `json:"protect,omitempty"`
-}
-
-func (s *Server) terms(_ context.Context, in *RunPath) (ExitTerms, error) {
-	if _, err := s.run(in.ID); err != nil {
-		return ExitTerms{}, err
-	}
-	terms, err := s.rt.Terms(in.ID)
-	w := cmp.Or(terms.Workspace, &halter.Workspace{})
-	return ExitTerms{w.Check, w.Protect}, err
 }

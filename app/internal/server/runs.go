@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -38,6 +39,7 @@ func (s *Server) runRoutes() {
 	handle(s, s.operation("list-runs", "GET /v1/runs", "List runs, newest first, without their subagents"), s.list)
 	handle(s, s.operation("get-run", "GET /v1/runs/{id}", "Get a run"), s.get)
 	handle(s, s.operation("list-children", "GET /v1/runs/{id}/children", "List a run's subagents, oldest first"), s.children)
+	handle(s, s.operation("get-terms", "GET /v1/runs/{id}/terms", "Get what a run's claim to be done is held to"), s.terms)
 	handle(s, s.operation("fork-run", "POST /v1/runs/{id}/fork", "Start a run from one of another's steps"), s.fork)
 }
 
@@ -176,51 +178,17 @@ func (s *Server) children(_ context.Context, in *RunPath) ([]halter.Run, error) 
 	return s.rt.Children(in.ID)
 }
 
-// ForkRequest says where a fork leaves its source, and how it differs.
-type ForkRequest struct {
-	At    int    `json:"at" minimum:"1" doc:"The first step that the fork takes afresh"`
-	Model string `json:"model,omitempty"`
-	Loop  string `json:"loop,omitempty" doc:"A loop's name, or FILE.zio under the roots"`
+// ExitTerms are the safeguards that a run was admitted with, or has inherited.
+type ExitTerms struct {
+	Check   string   `json:"check,omitempty"`
+	Protect []string `json:"protect,omitempty"`
 }
 
-func (s *Server) fork(ctx context.Context, in *struct {
-	RunPath
-	Patience
-	Body ForkRequest
-}) (halter.Run, error) {
-	if err := s.hasRoom(); err != nil {
-		return halter.Run{}, err
+func (s *Server) terms(_ context.Context, in *RunPath) (ExitTerms, error) {
+	if _, err := s.run(in.ID); err != nil {
+		return ExitTerms{}, err
 	}
-	source, w, err := s.configured(in.ID)
-	if err != nil {
-		return halter.Run{}, err
-	}
-	defer w.release()
-	request := halter.ForkRequest{Step: in.Body.At}
-	if request.Model, err = s.model(source.Dir, in.Body.Model); err != nil {
-		return halter.Run{}, err
-	}
-	if request.Loop, err = s.loop(source.Dir, in.Body.Loop); err != nil {
-		return halter.Run{}, err
-	}
-	if err := s.checkForkable(source, w); err != nil {
-		return halter.Run{}, err
-	}
-	run, err := w.Fork(in.ID, request)
-	if err != nil {
-		return run, err
-	}
-	return s.proceed(ctx, run.ID, in.Patience)
-}
-
-// checkForkable keeps a client from inheriting what only the command line may give a run.
-func (s *Server) checkForkable(source halter.Run, w *workspace) error {
-	terms, err := s.rt.Terms(source.ID)
-	if err != nil || terms.Workspace == nil {
-		return err
-	}
-	if _, err := s.readable(source.Dir, terms.Workspace.Read); err != nil {
-		return err
-	}
-	return s.checkSandbox(terms.Workspace, w)
+	terms, err := s.rt.Terms(in.ID)
+	w := cmp.Or(terms.Workspace, &halter.Workspace{})
+	return ExitTerms{w.Check, w.Protect}, err
 }
