@@ -1,0 +1,107 @@
+package campaign
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/halter-run/halter/tools/halterbin"
+)
+
+// blow is a mishap. It returns once the process has ended, with whether the mishap reached it.
+type blow func(*halterbin.Process) (landed bool)
+
+func kill(p *halterbin.Process) bool { return p.Kill().Status == -1 }
+
+// campaign deals a fixed number of blows to the commands of any number of stories.
+type campaign struct {
+	blow blow
+
+	mu   sync.Mutex
+	left int
+	// took is how long each command has lately taken when it was left alone.
+	took   map[string]time.Duration
+	landed map[string]int
+	totals map[string]int
+}
+
+func newCampaign(blows int, b blow) *campaign {
+	return &campaign{blow: b, left: blows, took: map[string]time.Duration{}, landed: map[string]int{}, totals: map[string]int{}}
+}
+
+func (c *campaign) over() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.left == 0
+}
+
+// deal strikes a process, unless all the blows have been dealt. One that misses does not count.
+func (c *campaign) deal(p *halterbin.Process) bool {
+	c.mu.Lock()
+	if c.left == 0 {
+		c.mu.Unlock()
+		return false
+	}
+	c.left--
+	c.mu.Unlock()
+	landed := c.blow(p)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !landed {
+		c.left++
+	}
+	return landed
+}
+
+func (c *campaign) count(in map[string]int, what string, n int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	in[what] += n
+}
+
+func (c *campaign) timed(command string, took time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.took[command] = (3*cmp.Or(c.took[command], took) + took) / 4
+}
+
+// moment is when to strike: a delay after the process has given so many signs of
+// life, or after its first write to the workspace.
+type moment struct {
+	signs   int
+	writing bool
+	delay   time.Duration
+}
+
+// choose spreads blows evenly over a command's time, and adds more just after the
+// events that a run's durability turns on, which the clock alone would seldom hit.
+func (c *campaign) choose(random *rand.Rand, command string) moment {
+	c.mu.Lock()
+	usual := cmp.Or(c.took[command], 50*time.Millisecond)
+	c.mu.Unlock()
+	anyTime := moment{delay: time.Duration(random.Float64() * float64(usual))}
+	soon := time.Duration(random.ExpFloat64() * float64(2*time.Millisecond))
+	switch choice := random.IntN(6); {
+	case command == "approve" || command == "deny" || command == "steer" || choice < 2:
+		return anyTime
+	case command == "apply" || command == "undo" || choice == 2:
+		return moment{writing: true, delay: 2 * soon}
+	}
+	return moment{signs: 1 + random.IntN(6), delay: soon}
+}
+
+func (c *campaign) String() string {
+	var report strings.Builder
+	for _, counts := range []map[string]int{c.landed, c.totals} {
+		for _, name := range slices.Sorted(maps.Keys(counts)) {
+			fmt.Fprintf(&report, "\n%6d  %s", counts[name], name)
+		}
+		report.WriteString("\n")
+	}
+	return report.String()
+}
