@@ -174,6 +174,9 @@ func (b *flowBuilder) trace(to types.Object, n ast.Node) bool {
 		b.link(to, source{text: t})
 		return false
 	}
+	if _, isPointer := b.typeOf(e).Underlying().(*types.Pointer); isPointer && b.ownVariable(to) {
+		b.link(b.place(e), source{place: to}) // what is written through the copy arrives at the original
+	}
 	switch e := e.(type) {
 	case *ast.Ident, *ast.SelectorExpr:
 		b.link(to, source{place: b.place(e)})
@@ -194,6 +197,16 @@ func (b *flowBuilder) trace(to types.Object, n ast.Node) bool {
 		}
 	default:
 		return true
+	}
+	return false
+}
+
+// ownVariable leaves out a library's parameters, which would join all of its callers' variables into one.
+func (b *flowBuilder) ownVariable(obj types.Object) bool {
+	v, ok := obj.(*types.Var)
+	if ok && v.Pkg() != nil {
+		_, own := b.tree.Name(v.Pkg().Path())
+		return own
 	}
 	return false
 }

@@ -52,6 +52,22 @@ func (s portSet) implementedBy(t types.Type) string {
 	return ""
 }
 
+// openTo returns the name of the first port whose method names t has, if some of t's type arguments are still parameters, or "".
+func (s portSet) openTo(t *types.Named) string {
+	isParameter := func(arg types.Type) bool { _, is := arg.(*types.TypeParam); return is }
+	lacks := func(want *types.Func) bool {
+		method, _, _ := types.LookupFieldOrMethod(t, true, want.Pkg(), want.Name())
+		return method == nil
+	}
+	for _, port := range s {
+		methods := slices.Collect(port.Underlying().(*types.Interface).Methods())
+		if slices.ContainsFunc(slices.Collect(t.TypeArgs().Types()), isParameter) && !slices.ContainsFunc(methods, lacks) {
+			return port.Obj().Name()
+		}
+	}
+	return ""
+}
+
 // sharedWith returns the name of the first port that has a method in common with t, or "".
 func (s portSet) sharedWith(t types.Type) string {
 	for _, port := range s {
@@ -148,7 +164,12 @@ func (p *pass) implementations(set portSet) []implementation {
 				if named := namedOf(p.typeOf(n)); named != nil && named != named.Origin() && !instances[named] {
 					instances[named] = true
 					if set.implementedBy(named.Origin()) == "" {
-						add(symbolOf(p.tree, named.Obj()), named, n.Pos())
+						symbol := symbolOf(p.tree, named.Obj())
+						if port := set.openTo(named); port != "" && !types.IsInterface(named) && p.conceals(enclosingFunc(stack), named) {
+							found = append(found, implementation{symbol, port, named, n.Pos()})
+						} else {
+							add(symbol, named, n.Pos())
+						}
 					}
 				}
 			}
@@ -156,6 +177,19 @@ func (p *pass) implementations(set portSet) []implementation {
 		})
 	}
 	return found
+}
+
+// conceals reports whether a function's signature hides its use of a generic type, so that no caller shows the instance.
+func (p *pass) conceals(decl *ast.FuncDecl, generic *types.Named) bool {
+	if decl == nil {
+		return false
+	}
+	for n := range ast.Preorder(decl) {
+		if name, ok := n.(*ast.Ident); ok && name.Pos() < decl.Type.End() && p.TypesInfo.Uses[name] == generic.Obj() {
+			return false
+		}
+	}
+	return true
 }
 
 func (p *pass) localSymbol(stack []ast.Node, name string) string {

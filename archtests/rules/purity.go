@@ -62,6 +62,10 @@ func checkPureNode(p *pass, n ast.Node, stack []ast.Node) {
 	switch n := n.(type) {
 	case *ast.GoStmt, *ast.SelectStmt, *ast.ChanType:
 		p.report(n.Pos(), "goroutines, select and channels depend on the scheduler", "do the work in order; the host can overlap calls")
+	case *ast.BasicLit:
+		if strings.Contains(strings.ReplaceAll(n.Value, "%%", ""), "%p") {
+			p.report(n.Pos(), "%p prints an address, which differs from run to run", "print a name or a counter")
+		}
 	case *ast.RangeStmt:
 		if mayBeMap(p.typeOf(n.X)) {
 			p.report(n.Pos(), "ranging over a map gives a random order", fixOrder)
