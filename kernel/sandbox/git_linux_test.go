@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -128,4 +129,17 @@ func TestAGitFileCannotNameJustAnyFolder(t *testing.T) {
 		f.write(".git", "gitdir: ../other/.git\n")
 		f.fails(f.open(), "cat "+f.home+"/other/.git/HEAD")
 	})
+}
+
+func TestALinkInTheGitFolderLeadsNowhere(t *testing.T) {
+	for _, name := range []string{"shallow", "hooks", "objects"} {
+		confined(t, func(f *fixture) {
+			f.initRepository(".")
+			f.write("../private/file", "planted")
+			target := map[string]string{"shallow": "/private/file"}[name]
+			f.onHost("cp -r .git/objects/. ../private; rm -rf .git/" + name + "; ln -s " + f.home + cmp.Or(target, "/private") + " .git/" + name)
+			f.Workspace += "/src"
+			assert.NotContains(f, f.exec(f.open(), "cat ../.git/shallow ../.git/hooks/file /run/halter/objects/file "+f.home+"/private/file").Output, "planted")
+		})
+	}
 }

@@ -33,11 +33,7 @@ func (v *view) addRepository(dir string) error {
 	top := strings.TrimSuffix(v.dir, strings.TrimPrefix(v.workspace, repo.top))
 	borrowed := v.readable(filepath.Join(repo.common, "objects"), "/run/halter/objects")
 	if fresh {
-		err := copyRepository(repo, top, borrowed, dir)
-		if err == nil && subfolder {
-			err = os.WriteFile(filepath.Join(dir, repo.own, "index"), index, 0o600)
-		}
-		if err != nil {
+		if err := copyRepository(repo, top, borrowed, dir, index); err != nil {
 			return fmt.Errorf("copy the git folder %s: %w", repo.common, errors.Join(err, os.RemoveAll(dir)))
 		}
 	}
@@ -76,7 +72,8 @@ func (v *view) findRepository() (repo repository, found bool) {
 		if !info.IsDir() {
 			repo.common, repo.own = outsideRepository(top)
 		}
-		return repo, repo.common != "" && !v.isPrivate(repo.common)
+		objects, err := os.Lstat(filepath.Join(repo.common, "objects")) // commands are shown wherever a link would lead
+		return repo, repo.common != "" && !v.isPrivate(repo.common) && err == nil && objects.IsDir()
 	}
 	return repo, false
 }
@@ -86,7 +83,12 @@ func (v *view) findRepository() (repo repository, found bool) {
 // It returns nil if git tracks nothing in the workspace, or cannot say.
 func indexOfSubfolder(repo repository, workspace, scratch string) []byte {
 	defer os.Remove(scratch)
-	index, err := os.ReadFile(filepath.Join(repo.common, repo.own, "index"))
+	common, err := os.OpenRoot(repo.common)
+	if err != nil {
+		return nil
+	}
+	defer common.Close()
+	index, err := common.ReadFile(filepath.Join(repo.own, "index"))
 	if err != nil || os.WriteFile(scratch, index, 0o600) != nil {
 		return nil
 	}
@@ -113,38 +115,57 @@ func indexOfSubfolder(repo repository, workspace, scratch string) []byte {
 	return index
 }
 
-func copyRepository(repo repository, top, objects, dir string) error {
-	common, own := repo.common, repo.own
+// copyRepository follows no link out of the git folder or out of the copy, since
+// a project may come with any. An index that is not nil replaces the repository's.
+func copyRepository(repo repository, top, objects, dir string, index []byte) error {
 	if err := os.MkdirAll(filepath.Join(dir, "objects", "info"), 0o700); err != nil {
 		return err
 	}
+	from, err := os.OpenRoot(repo.common)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer to.Close()
+
 	names := []string{"HEAD", "config", "index", "packed-refs", "refs", "reftable", "shallow", "info", "hooks"}
-	if own != "" {
-		names = append(names, own, filepath.Join(own, "config.worktree"))
+	if repo.own != "" {
+		names = append(names, repo.own, filepath.Join(repo.own, "config.worktree"))
 	}
 	for _, name := range names {
-		from, to := filepath.Join(common, name), filepath.Join(dir, name)
-		info, err := os.Stat(from)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
 		var content []byte
-		if err == nil && info.IsDir() {
-			err = os.CopyFS(to, os.DirFS(from))
-		} else if content, err = os.ReadFile(from); err == nil {
-			if strings.HasPrefix(filepath.Base(name), "config") {
-				content = stage.WithoutCredentials(content)
+		switch info, missing := from.Stat(name); {
+		case missing != nil:
+		case info.IsDir():
+			folder, _ := fs.Sub(from.FS(), name) // the name is valid
+			err = os.CopyFS(filepath.Join(dir, name), folder)
+		case info.Mode().IsRegular():
+			if content, err = from.ReadFile(name); err == nil {
+				err = to.WriteFile(name, repo.forCopy(name, content, top), 0o600)
 			}
-			if name == "config" && own == "" { // A submodule's names its files by a relative path.
-				content = append(content, "\n[core]\nworktree = "+strconv.Quote(top)+"\n"...)
-			}
-			err = os.WriteFile(to, content, 0o600)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return os.WriteFile(filepath.Join(dir, "objects", "info", "alternates"), []byte(objects+"\n"), 0o600)
+	if index != nil {
+		err = to.WriteFile(filepath.Join(repo.own, "index"), index, 0o600)
+	}
+	return errors.Join(err, to.WriteFile("objects/info/alternates", []byte(objects+"\n"), 0o600))
+}
+
+func (repo repository) forCopy(name string, content []byte, top string) []byte {
+	if strings.HasPrefix(filepath.Base(name), "config") {
+		content = stage.WithoutCredentials(content)
+	}
+	if name == "config" && repo.own == "" { // A submodule's names its files by a relative path.
+		content = append(content, "\n[core]\nworktree = "+strconv.Quote(top)+"\n"...)
+	}
+	return content
 }
 
 // outsideRepository returns the git folder of a worktree or a submodule, and a
@@ -156,7 +177,9 @@ func outsideRepository(workspace string) (common, own string) {
 	switch {
 	case gitDir == "" || jail.Within(workspace, gitDir):
 	case pathIn(filepath.Join(gitDir, "gitdir"), "") == pointer:
-		return pathIn(filepath.Join(gitDir, "commondir"), ""), filepath.Join("worktrees", filepath.Base(gitDir))
+		if common, own = pathIn(filepath.Join(gitDir, "commondir"), ""), filepath.Join("worktrees", filepath.Base(gitDir)); filepath.Join(common, own) == gitDir {
+			return common, own
+		}
 	case pathIn(filepath.Join(gitDir, "config"), "worktree = ") == workspace:
 		return gitDir, ""
 	}
