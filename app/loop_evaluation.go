@@ -166,6 +166,6 @@ func (rt *Runtime) evaluator(x Experiment, incumbent, other *event.Spec, otherMo
 	if e.Report == nil {
 		e.Report = func(EvaluationProgress) {}
 	}
-	e.Fund(cmp.Or(limits.MaxCost, event.Dollars(defaultMaxCost)))
+	e.Fund(cmp.Or(limits.MaxCost, event.Dollars(DefaultMaxCost)))
 	return e, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
+	"github.com/halter-run/halter/kernel/sandbox"
 	"github.com/halter-run/halter/kernel/turn"
 	loophost "github.com/halter-run/halter/loop/loop-host"
 	turnrunner "github.com/halter-run/halter/loop/turn-runner"
@@ -87,11 +88,16 @@ type Limits struct {
 	Timeout time.Duration
 }
 
+// The defaults of Limits.
 const (
-	defaultMaxTurns = 200
-	defaultMaxCost  = 10
-	maxAttachments  = 32 << 20 // bytes, in all
+	DefaultMaxTurns = 200
+	DefaultMaxCost  = 10
 )
+
+// DefaultSandboxLimits returns what the zero fields of SandboxLimits stand for.
+func DefaultSandboxLimits() SandboxLimits { return sandbox.DefaultLimits() }
+
+const maxAttachments = 32 << 20 // bytes, in all
 
 func (l Limits) or(d Limits) Limits {
 	return Limits{cmp.Or(l.MaxTurns, d.MaxTurns), cmp.Or(l.MaxCost, d.MaxCost), cmp.Or(l.MaxTokens, d.MaxTokens), cmp.Or(l.Timeout, d.Timeout)}
@@ -125,11 +131,11 @@ func (rt *Runtime) spec(r Request) (spec event.Spec, err error) {
 	if spec.Limits, err = r.Limits.or(rt.options.Limits).stored(); err != nil {
 		return spec, err
 	}
-	spec.Limits.MaxTurns = cmp.Or(spec.Limits.MaxTurns, defaultMaxTurns)
+	spec.Limits.MaxTurns = cmp.Or(spec.Limits.MaxTurns, DefaultMaxTurns)
 	if spec.Program != nil && r.Limits.MaxTurns == 0 {
 		spec.Limits.MaxTurns = min(spec.Limits.MaxTurns, cmp.Or(turnrunner.DefaultMaxTurns(spec.Program), spec.Limits.MaxTurns))
 	}
-	spec.Limits.MaxCost = cmp.Or(spec.Limits.MaxCost, event.Dollars(defaultMaxCost))
+	spec.Limits.MaxCost = cmp.Or(spec.Limits.MaxCost, event.Dollars(DefaultMaxCost))
 	if w := r.Workspace; w != nil {
 		spec.Workspace = &event.Workspace{Dir: w.Dir, Check: w.Check, Protect: w.Protect, Review: w.Review, Isolation: string(w.Isolation), Env: w.Env, Read: w.Read}
 	}

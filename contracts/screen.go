@@ -111,7 +111,7 @@ type Ledger interface {
 	Facts() RunFacts
 	// Replaying reports whether the next step will be served from the journal.
 	Replaying() bool
-	// BrokenHooks returns this run's findings that are marked Broken.
+	// BrokenHooks returns the findings, of this run and its ancestors, that are marked Broken.
 	BrokenHooks() []Finding
 	// Audit records a finding that is no part of a ruling, such as an observer's failure.
 	Audit(Finding)

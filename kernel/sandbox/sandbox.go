@@ -63,14 +63,15 @@ type Config struct {
 	Forward []string
 }
 
+// DefaultLimits returns what the zero fields of Limits stand for.
+func DefaultLimits() Limits {
+	return Limits{Memory: 8 << 30, FileSize: 4 << 30, Processes: 2048, Timeout: 10 * time.Minute}
+}
+
 func (c Config) withDefaults() Config {
+	l, d := c.Limits, DefaultLimits()
 	c.Isolation = cmp.Or(c.Isolation, Auto)
-	c.Limits = Limits{
-		Memory:    cmp.Or(c.Limits.Memory, 8<<30),
-		FileSize:  cmp.Or(c.Limits.FileSize, 4<<30),
-		Processes: cmp.Or(c.Limits.Processes, 2048),
-		Timeout:   cmp.Or(c.Limits.Timeout, 10*time.Minute),
-	}
+	c.Limits = Limits{cmp.Or(l.Memory, d.Memory), cmp.Or(l.FileSize, d.FileSize), cmp.Or(l.Processes, d.Processes), cmp.Or(l.Timeout, d.Timeout)}
 	return c
 }
 

@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -121,7 +120,13 @@ func (h *host) steady(use func()) {
 }
 
 // defaults are the runtime's own, below which an untrusted halter.toml may set a limit.
-var defaults = config.Defaults{MaxTurns: 200, MaxCost: 10, Memory: 8 << 30, FileSize: 4 << 30, Processes: 2048, CommandTimeout: 10 * time.Minute}
+var defaults = func() config.Defaults {
+	box := halter.DefaultSandboxLimits()
+	return config.Defaults{
+		MaxTurns: halter.DefaultMaxTurns, MaxCost: halter.DefaultMaxCost,
+		Memory: box.Memory, FileSize: box.FileSize, Processes: box.Processes, CommandTimeout: box.Timeout,
+	}
+}()
 
 func load(dir string) (config.Folders, *config.Config, error) {
 	folders, err := config.Locate(os.Getenv)

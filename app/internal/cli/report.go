@@ -21,7 +21,7 @@ func (c *console) report(run halter.Run, shown string) error {
 	var lost error
 	if c.json {
 		lost = c.print(run, nil)
-	} else if answer := answerOf(run); answer != "" && (answer != shown || !c.out.sharesFile(c.err)) {
+	} else if answer := run.Answer; run.Status == halter.Completed && answer != "" && (answer != shown || !c.out.sharesFile(c.err)) {
 		_, lost = io.WriteString(c.out, strings.TrimSuffix(answer, "\n")+"\n")
 	}
 	summarize(c.err, run)
@@ -37,16 +37,6 @@ func (c *console) report(run halter.Run, shown string) error {
 		return exitCancelled
 	}
 	return exitWaiting
-}
-
-func answerOf(run halter.Run) string {
-	switch {
-	case run.Status != halter.Completed:
-		return ""
-	case len(run.Result) > 0:
-		return string(run.Result)
-	}
-	return run.Answer
 }
 
 // summarize says what a run changed and used, where it stands, and what to type next.

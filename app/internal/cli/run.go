@@ -162,9 +162,7 @@ func (c *console) resumeCommand() *cobra.Command {
 // resume drives a run on from where it stands, and reports on it as run does.
 func (c *console) resume(h *host, id string, limits halter.Limits) error {
 	signals, t := catchSignals(), c.newTimeline(id)
-	if err := t.skipHistory(h); err != nil {
-		return err
-	}
+	_ = t.skipHistory(h) // a damaged journal shows in the run's own error
 	err := h.Resume(id, limits)
 	if errors.Is(err, halter.ErrConflict) {
 		run, _ := h.Get(id)

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	halter "github.com/halter-run/halter/app"
+	"github.com/halter-run/halter/contracts"
 )
 
 // timeline shows the events of a run and its subagents, each once.
@@ -216,7 +217,11 @@ func (t *timeline) callEnded(h *host, e halter.Event) {
 	if call.Tool == "spawn" {
 		t.catchUpChildren(h)
 	}
-	switch result := strings.TrimPrefix(e.Text, e.Status+": "); {
+	result := strings.TrimPrefix(e.Text, e.Status+": ")
+	if execution := new(contracts.Execution); call.Tool == contracts.ExecuteTool && json.Unmarshal([]byte(result), execution) == nil {
+		result = cmp.Or(execution.Error, execution.Output)
+	}
+	switch {
 	case e.Status == "refused": // its text says so, and holds the fix
 		t.say(yellow, "  %s", clip(e.Text, 4*lineWidth))
 	case e.Status != "completed":
@@ -291,10 +296,10 @@ func excerpt(text string, tail int) string {
 
 // describeCall is a call on one line: a built-in tool with its main argument, and any other with all of them.
 func describeCall(tool, arguments string) string {
-	var main struct{ Command, Pattern, Path, URL, Task string }
+	var main struct{ Command, Pattern, Path, URL, Task, Language string }
 	switch tool {
-	case "shell", "search", "read_file", "write_file", "edit_file", "fetch", "spawn":
+	case "shell", "search", "read_file", "write_file", "edit_file", "fetch", "spawn", contracts.ExecuteTool:
 		_ = json.Unmarshal([]byte(arguments), &main) // broken arguments are shown as they are
 	}
-	return clip(tool+" "+cmp.Or(main.Command, main.Pattern, main.Path, main.URL, main.Task, arguments), lineWidth)
+	return clip(tool+" "+cmp.Or(main.Command, main.Pattern, main.Path, main.URL, main.Task, main.Language, arguments), lineWidth)
 }
