@@ -141,3 +141,16 @@ func TestAScriptLeavesTheJailOnlyIfTheUserSaysSo(t *testing.T) {
 	w.completes(pay("b"))
 	assert.Contains(t, read(t, log), `"stdout":"paid b"`)
 }
+
+func TestAScriptsDenialCountsAfterOtherOutput(t *testing.T) {
+	w := jailedWorld(t, command("PreToolUse", `echo warning; grep -q '"what":"a"' && echo '{"decision":"block"}' || echo '{ not JSON'`))
+	w.completes(pay("a"), pay("b"))
+	assert.Equal(t, []string{"b"}, w.ran)
+}
+
+func TestAMatcherThatIsAPermissionPatternIsRefused(t *testing.T) {
+	for _, matcher := range []string{"Bash(git push:*)", "Write|Read(./.env)"} {
+		_, err := halter.Open(halter.Options{Home: t.TempDir(), Hooks: []halter.Hook{halter.DeclareHook(halter.HookSpec{Name: "x", Matcher: matcher, Action: "deny"})}})
+		assert.ErrorContains(t, err, "sees only a tool's name")
+	}
+}

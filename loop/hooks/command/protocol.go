@@ -80,6 +80,9 @@ func Matcher(pattern string) (func(tool string) bool, error) {
 	if pattern == "" || pattern == "*" {
 		return nil, nil
 	}
+	if regexp.MustCompile(`(^|\|)(Bash|Read|Write|Edit|Grep|WebFetch|Task)\(.*\)($|\|)`).MatchString(pattern) {
+		return nil, fmt.Errorf("matcher: %q would fit no call, since a matcher sees only a tool's name: test the arguments in when, or in the script", pattern)
+	}
 	if !strings.ContainsAny(pattern, `\.+*?()[]{}^$`) {
 		pattern = "^(" + strings.NewReplacer(" ", "", ",", "|").Replace(pattern) + ")$"
 	}
@@ -198,6 +201,9 @@ func answer(point contracts.Point, ended contracts.HookOutput, lenient bool, sin
 	var malformed error
 	if text := strings.TrimSpace(ended.Stdout); strings.HasPrefix(text, "{") {
 		malformed = json.Unmarshal([]byte(text), &out)
+	} else if _, rest, found := strings.Cut(text, "\n{"); found {
+		// A warning that comes before a denial must not lose it. Text that is not JSON sets nothing.
+		_ = json.Unmarshal([]byte("{"+rest), &out)
 	}
 	stderr := strings.TrimSpace(ended.Stderr)
 	reason := cmp.Or(out.Specific.Reason, out.Reason, out.StopReason, stderr, "the hook's command objected")
