@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -38,26 +39,41 @@ func quickWorld(b *testing.B, hooks ...halter.Hook) *world {
 	return w
 }
 
-// compare alternates between a runtime with no hooks and another, so that the machine's noise falls on both.
+// clocks returns the elapsed time, and the process's processor time, which other programs hardly disturb.
+func clocks(b *testing.B) [2]time.Duration {
+	var used syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &used))
+	return [2]time.Duration{b.Elapsed(), time.Duration(used.Utime.Nano() + used.Stime.Nano())}
+}
+
+func median(times []time.Duration) float64 {
+	slices.Sort(times)
+	return times[len(times)/2].Seconds() * 1e6
+}
+
+// compare pairs a run with no hooks and one with them, in either order by turns, so that the machine's noise falls on both.
 func compare(b *testing.B, hooked *world) {
-	worlds := []*world{quickWorld(b), hooked}
-	var took [2][]time.Duration
-	for b.Loop() {
-		for i, w := range worlds {
-			began := time.Now()
-			require.Equal(b, turns-1, w.completes("Go.").Usage.ToolCalls)
-			took[i] = append(took[i], time.Since(began)/turns)
+	worlds := [2]*world{quickWorld(b), hooked}
+	var plain, added [2][]time.Duration // by clock
+	for round := 0; b.Loop(); round++ {
+		var took [2][2]time.Duration // by world and clock
+		for _, i := range []int{round % 2, 1 - round%2} {
+			began := clocks(b)
+			require.Equal(b, turns-1, worlds[i].completes("Go.").Usage.ToolCalls)
+			for clock, now := range clocks(b) {
+				took[i][clock] = (now - began[clock]) / turns
+			}
+		}
+		for clock := range plain {
+			plain[clock], added[clock] = append(plain[clock], took[0][clock]), append(added[clock], took[1][clock]-took[0][clock])
 		}
 	}
-	var median [2]float64
-	for i, times := range took {
-		slices.Sort(times)
-		median[i] = times[len(times)/2].Seconds() * 1e6
-	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(median[0], "µs/plain-turn")
-	b.ReportMetric(median[1]-median[0], "µs-added")
-	b.ReportMetric(100*(median[1]/median[0]-1), "%-added")
+	for clock, name := range []string{"elapsed", "cpu"} {
+		b.ReportMetric(median(plain[clock]), name+"-µs/plain-turn")
+		b.ReportMetric(median(added[clock]), name+"-µs-added")
+		b.ReportMetric(100*median(added[clock])/median(plain[clock]), name+"-%-added")
+	}
 }
 
 // BenchmarkNoHooks compares like with like, which shows the noise in the others.
