@@ -6,7 +6,7 @@ BUILD_FLAGS = -ldflags '-X main.version=$(VERSION)'
 
 export CGO_ENABLED := 0
 
-.PHONY: build install demo test lint layers layers-diff conformance
+.PHONY: build install demo test lint layers layers-diff conformance campaign
 
 build:
 	go build $(BUILD_FLAGS) -o bin/halter ./app/cmd/halter
@@ -39,3 +39,10 @@ layers-diff:
 conformance:
 	$(if $(DATA),,$(error name the data folder: make conformance DATA=FOLDER))
 	HALTER_CONFORMANCE_DATA=$(abspath $(DATA)) go test -count=1 -v ./tools/conformance/... ./tools/zioconformance/...
+
+KILLS ?= 1000
+SEED ?= 1
+
+# The crash campaign at full size; see docs/durability.md.
+campaign:
+	go test -count=1 -v -timeout 2h ./tools/campaign -full -kills $(KILLS) -seed $(SEED)

@@ -20,8 +20,15 @@ func (s *story) audit() {
 		s.fault("the workspace is not wholly as after the apply: %q", differences(workspace, s.after))
 	}
 	entered, outcomes := tally(s.ledger.all()), s.outcomes()
+	unknown := 0
 	for _, effect := range s.plot.effects {
 		s.auditEffect(effect, outcomes[effect], entered[effect], logged[effect])
+		if outcomes[effect] == contracts.CallUnknown {
+			unknown++
+		}
+	}
+	if unknown > 2*s.interruptions { // two subagents work at once
+		s.fault("%d calls are said to have been cut off, by %d interruptions", unknown, s.interruptions)
 	}
 
 	s.mu.Lock()
@@ -41,6 +48,18 @@ func (s *story) audit() {
 	s.campaign.count(s.campaign.totals, "runs", 1)
 }
 
+// auditFailure holds a run that failed for a good reason to what is promised even so.
+func (s *story) auditFailure() {
+	s.expectWorkspace("after the failure", s.before)
+	for effect, entered := range tally(s.ledger.all()) {
+		if entered > 1 && effect != "check" {
+			s.fault("%s took effect more than once", effect)
+		}
+	}
+	s.verifyJournal()
+	s.campaign.count(s.campaign.totals, "runs failed with "+string(s.run.Error.Kind), 1)
+}
+
 // auditEffect lets an effect be missing only if the journal says that its call was cut off.
 func (s *story) auditEffect(effect string, outcome contracts.CallStatus, entered, logged int) {
 	kind, _, _ := strings.Cut(effect, "-")
@@ -52,6 +71,8 @@ func (s *story) auditEffect(effect string, outcome contracts.CallStatus, entered
 		s.fault("%s should have been refused, and is %q", effect, outcome)
 	case barred:
 		s.campaign.count(s.campaign.totals, "calls refused", 1)
+	case outcome == contracts.CallFailed && s.hindered:
+		s.campaign.count(s.campaign.totals, "calls failed", 1)
 	case outcome == contracts.CallUnknown && entered == 1:
 		s.campaign.count(s.campaign.totals, "calls cut off after their effect", 1)
 	case outcome == contracts.CallUnknown:

@@ -21,6 +21,8 @@ func kill(p *halterbin.Process) bool { return p.Kill().Status == -1 }
 // campaign deals a fixed number of blows to the commands of any number of stories.
 type campaign struct {
 	blow blow
+	// spreads means that a blow also hinders other processes, such as a run's commands.
+	spreads bool
 
 	mu   sync.Mutex
 	left int
@@ -73,6 +75,7 @@ func (c *campaign) timed(command string, took time.Duration) {
 // moment is when to strike: a delay after the process has given so many signs of
 // life, or after its first write to the workspace.
 type moment struct {
+	never   bool
 	signs   int
 	writing bool
 	delay   time.Duration
@@ -86,10 +89,13 @@ func (c *campaign) choose(random *rand.Rand, command string) moment {
 	c.mu.Unlock()
 	anyTime := moment{delay: time.Duration(random.Float64() * float64(usual))}
 	soon := time.Duration(random.ExpFloat64() * float64(2*time.Millisecond))
-	switch choice := random.IntN(6); {
-	case command == "approve" || command == "deny" || command == "steer" || choice < 2:
+	brief := command == "approve" || command == "deny" || command == "steer"
+	switch choice := random.IntN(10); {
+	case choice < 2, brief && choice < 7:
+		return moment{never: true}
+	case choice < 5, brief:
 		return anyTime
-	case command == "apply" || command == "undo" || choice == 2:
+	case choice < 7, command == "apply", command == "undo":
 		return moment{writing: true, delay: 2 * soon}
 	}
 	return moment{signs: 1 + random.IntN(6), delay: soon}

@@ -43,6 +43,7 @@ func TestAFullDiskLosesNothingAndRepeatsNothing(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store string) {
 		blows := sized(3, 100)
 		c := newCampaign(blows, nil)
+		c.spreads = true
 		for number, played := uint64(0), true; !c.over() && played; number++ {
 			played = false
 			t.Run(fmt.Sprint("story", number), func(t *testing.T) {

@@ -54,7 +54,7 @@ func TestTheAuditNoticesAJournalThatForgets(t *testing.T) {
 	older := s.Read(journal)
 	s.steer()
 	s.step()
-	s.step()
+	s.learn(s.launch("resume", s.run.ID)())
 	require.Equal(t, halter.Waiting, s.run.Status)
 	require.Empty(t, s.faults)
 

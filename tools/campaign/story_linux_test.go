@@ -8,11 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
-	"time"
-
-	"github.com/stretchr/testify/require"
 
 	halter "github.com/halter-run/halter/app"
 	fake "github.com/halter-run/halter/tools/fakeprovider"
@@ -35,6 +31,10 @@ type story struct {
 	before, after map[string]string
 
 	run halter.Run
+	// interruptions counts the blows to processes that drove it.
+	interruptions int
+	// hindered means that a blow may have made its commands fail.
+	hindered bool
 	// sent and answered have what the person tried, and whether Halter said that it was accepted.
 	sent, answered map[string]bool
 	// faults are the broken promises, and diary is what was typed.
@@ -112,6 +112,10 @@ func (s *story) play() []string {
 		}
 		s.step()
 	}
+	if s.run.Status == halter.Failed && s.hindered {
+		s.auditFailure()
+		return s.faults
+	}
 	if s.run.Status != halter.Completed {
 		return append(s.faults, fmt.Sprintf("the run ended as %s: %v", s.run.Status, s.run.Error))
 	}
@@ -134,11 +138,13 @@ func (s *story) step() {
 		s.learn(s.launch("run", "--thread", s.name, "--allow-host", s.ledger.address, "--check", s.ledger.command("check"), fmt.Sprint("--review=", s.review), "Play your part.")())
 	case len(s.run.Gates) > 0:
 		s.answer(s.run.Gates[0])
+	case s.random.IntN(3) > 0:
+		s.learn(s.launch("resume", s.run.ID)())
+	case s.campaign.spreads || s.random.IntN(2) == 0:
+		s.steer()
 	default:
 		wait := s.launch("resume", s.run.ID)
-		if s.random.IntN(3) == 0 {
-			s.steer()
-		}
+		s.steer()
 		s.learn(wait())
 	}
 }
@@ -198,91 +204,4 @@ func (s *story) insist(command string) {
 	if o.Status != 0 {
 		s.fault("%s failed: %s", command, o.Stderr)
 	}
-}
-
-type outcome struct {
-	halterbin.Result
-	struck bool
-}
-
-// launch starts a command that may be struck, and returns a function that waits for it.
-func (s *story) launch(command string, args ...string) func() outcome {
-	drives := command == "run" || command == "resume"
-	var signs chan string
-	if drives {
-		for signs = s.signs; len(signs) > 0; {
-			<-signs
-		}
-	}
-	spared, at := s.random.IntN(5) < 2, s.campaign.choose(s.random, command)
-	written, stopWatching := s.firstWrite(at.writing)
-	began, process := time.Now(), s.Start(append([]string{command, "--json"}, args...)...)
-
-	struck, place := make(chan bool, 1), "its start"
-	go func() {
-		defer stopWatching()
-		if spared {
-			<-process.Done
-			s.campaign.timed(command, time.Since(began))
-			struck <- false
-			return
-		}
-		for range at.signs {
-			select {
-			case place = <-signs:
-			case <-process.Done:
-			}
-		}
-		select {
-		case <-written:
-		case <-process.Done:
-		}
-		select {
-		case <-time.After(at.delay):
-			struck <- s.campaign.deal(process)
-		case <-process.Done:
-			struck <- false
-		}
-	}()
-	return func() outcome {
-		o := outcome{process.Wait(), <-struck}
-		s.diary = append(s.diary, fmt.Sprintf("%s %.20q: status %d, struck %t\n%.2000s", command, args, o.Status, o.struck, o.Stderr))
-		if o.struck {
-			for len(signs) > 0 {
-				place = <-signs
-			}
-			s.struckIn(command, place, drives)
-		}
-		return o
-	}
-}
-
-func (s *story) struckIn(command, lastSign string, drives bool) {
-	place := command
-	if drives {
-		place = "run or resume, after " + lastSign
-	}
-	if (drives || command == "apply" || command == "undo") && s.halfApplied() {
-		place = strings.Split(place, ",")[0] + ", with the workspace half written"
-	}
-	s.campaign.count(s.campaign.landed, place, 1)
-}
-
-// firstWrite is closed when the workspace is first written to, or at once if that is not wanted.
-func (s *story) firstWrite(wanted bool) (written chan struct{}, stop func()) {
-	written = make(chan struct{})
-	if !wanted {
-		close(written)
-		return written, func() {}
-	}
-	fd, err := syscall.InotifyInit1(syscall.IN_CLOEXEC | syscall.IN_NONBLOCK)
-	require.NoError(s.t, err)
-	events := os.NewFile(uintptr(fd), "inotify")
-	_, err = syscall.InotifyAddWatch(fd, s.Workspace, syscall.IN_CREATE|syscall.IN_DELETE|syscall.IN_MOVED_TO)
-	require.NoError(s.t, err)
-	go func() {
-		_, _ = events.Read(make([]byte, 4096))
-		close(written)
-	}()
-	return written, func() { events.Close() }
 }
