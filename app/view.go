@@ -46,7 +46,7 @@ type Run struct {
 	Changes []Change `json:"changes"`
 	Applied bool     `json:"applied"`
 	// Stage is what became of the changes: "staged", "applied", "discarded" or "undone";
-	// or "half-applied", after an Apply that was cut off.
+	// or "half-applied" or "half-undone", after an Apply or an Undo that was cut off.
 	Stage string `json:"stage,omitempty"`
 	// Isolation is the tier that its commands ran in, if it ran any.
 	Isolation string `json:"isolation,omitempty"`
@@ -133,6 +133,8 @@ func (rt *Runtime) view(r journal.Run, err error) (Run, error) {
 	}
 	if o.Fate == event.Staged && rt.kernel.HalfApplied(r.ID) {
 		run.Stage = "half-applied"
+	} else if len(o.Changes) > 0 && rt.kernel.HalfUndone(r) {
+		run.Stage, run.Applied = "half-undone", false
 	}
 	if r.Status.Final() {
 		return run, nil

@@ -54,6 +54,8 @@ func project(tx *statements, lease *Lease, e *event.Event) error {
 		return closeGates(tx, lease, `call = $3`, e.CallBegan.Call)
 	case e.CallEnded != nil && e.CallEnded.Status == contracts.CallRefused:
 		return closeGates(tx, lease, `call = $3`, e.CallEnded.Call)
+	case e.Judged != nil && e.Judged.Rejection != nil: // a worker may have died between sealing and its verdict
+		return tx.exec(`UPDATE runs SET sealed = FALSE WHERE number = $1`, lease.number)
 	case e.Paused != nil:
 		return setOutcome(tx, lease, e.Paused)
 	case e.Ended != nil:

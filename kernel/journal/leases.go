@@ -53,7 +53,7 @@ func (s *Store) Claim(id contracts.RunID, owner string, term time.Duration, dead
 		if l.Status.Final() {
 			status = l.Status
 		}
-		return tx.exec(`UPDATE runs SET owner = $2, epoch = $3, lease_until = $4, status = $5, sealed = FALSE, held_cost = 0, held_tokens = 0 WHERE number = $1`,
+		return tx.exec(`UPDATE runs SET owner = $2, epoch = $3, lease_until = $4, status = $5, held_cost = 0, held_tokens = 0 WHERE number = $1`,
 			l.number, owner, l.epoch, now.Add(term).UnixMilli(), status)
 	})
 	return l, err

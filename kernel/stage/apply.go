@@ -116,6 +116,13 @@ func Applying(undoDir string) bool {
 	return err == nil && a.Stage == ""
 }
 
+// UndoBegan reports whether an undo has begun, whether or not it has finished.
+func UndoBegan(undoDir string) bool {
+	_, going := os.Stat(filepath.Join(undoDir, string(undoing)))
+	_, gone := os.Stat(filepath.Join(undoDir, string(undone)))
+	return going == nil || gone == nil
+}
+
 // Undo restores every byte and mode that the apply in undoDir changed, and
 // returns what it did to the workspace. If one of those paths has changed since,
 // it does nothing and returns a *ConflictError. After a crash, a second call

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"errors"
 	"io"
 
 	"github.com/halter-run/halter/contracts"
@@ -30,6 +31,9 @@ func (k *Kernel) Diff(id contracts.RunID, w io.Writer) error {
 
 // Apply carries a finished run's staged changes over to the user's files.
 func (k *Kernel) Apply(lease *journal.Lease) error {
+	if run, err := k.store.Run(lease.Run); err == nil && k.HalfUndone(run) {
+		return journal.Conflictf("the changes of run %s are half undone: finish with `halter undo %[1]s`", run.ID)
+	}
 	return k.review(lease, event.Applied, func(run journal.Run) ([]contracts.Change, error) {
 		st, err := k.leftStage(run)
 		if err != nil {
@@ -67,12 +71,20 @@ func (k *Kernel) Undo(lease *journal.Lease) error {
 			return nil, journal.Conflictf("run %s has applied no changes, so there is nothing to undo", run.ID)
 		}
 		_, err := stage.Undo(k.undoDir(run.ID))
+		if errors.Is(err, stage.ErrNothingToUndo) && k.HalfUndone(run) {
+			err = nil // only the record of it was missing
+		}
 		return run.Outcome.Changes, err
 	})
 }
 
 // HalfApplied reports whether a run's apply began and has not finished.
 func (k *Kernel) HalfApplied(id contracts.RunID) bool { return stage.Applying(k.undoDir(id)) }
+
+// HalfUndone reports whether a run's undo began and has not been recorded.
+func (k *Kernel) HalfUndone(run journal.Run) bool {
+	return run.Outcome.Fate == event.Applied && stage.UndoBegan(k.undoDir(run.ID))
+}
 
 // takeBack undoes an apply that was cut off, which leaves the changes staged.
 func (k *Kernel) takeBack(id contracts.RunID) error {

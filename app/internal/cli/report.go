@@ -67,6 +67,10 @@ func sayWhatNext(to *stream, run halter.Run) {
 		to.say(plain, "to go on:\n  halter resume %s", run.ID)
 	case len(run.Changes) > 0 && run.Stage == "staged":
 		to.say(plain, "next:\n  halter diff %s\n  halter apply %[1]s\n  halter discard %[1]s", run.ID)
+	case run.Stage == "half-applied":
+		to.say(plain, "to finish or to go back:\n  halter apply %s\n  halter undo %[1]s", run.ID)
+	case run.Stage == "half-undone":
+		to.say(plain, "to finish:\n  halter undo %s", run.ID)
 	case len(run.Changes) > 0 && run.Applied:
 		to.say(dim, "to review or revert:\n  halter diff %s\n  halter undo %[1]s", run.ID)
 	}
