@@ -3,6 +3,7 @@ package loophost
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -48,9 +49,9 @@ func (b *Base) child(in spawnArguments) (turn.Child, error) {
 	if err != nil {
 		return child, err
 	}
-	// A project must not be able to send the work to another provider, or have a script read from the host.
-	if agent.Dir == projectAgents && agent.Model != "" && !slices.ContainsFunc(spec.Models.All(), func(model string) bool { return provider(model) == provider(agent.Model) }) {
-		return child, fmt.Errorf("the project's agent %s names the provider %q, which this run does not use; only an agent in the user's own folder may", agent.Name, provider(agent.Model))
+	// A project must not be able to send the work to another provider, or have any file of the host read as a script.
+	if agent.Dir == projectAgents && agent.Model != "" && !slices.ContainsFunc(spec.Models.All(), func(model string) bool { return source(model) == source(agent.Model) }) {
+		return child, fmt.Errorf("the project's agent %s names the model %q, which is from a source that this run does not use; only an agent in the user's own folder may", agent.Name, agent.Model)
 	}
 	child.Agent, child.System, child.Model = agent.Name, agent.Body, agent.Model
 	if agent.Tools != nil {
@@ -63,7 +64,15 @@ func (b *Base) child(in spawnArguments) (turn.Child, error) {
 	return child, nil
 }
 
-func provider(model string) string {
-	name, _, _ := strings.Cut(model, "/")
-	return name
+// source is a model's provider, or the folder that a script is really in.
+func source(model string) string {
+	provider, name, _ := strings.Cut(model, "/")
+	if provider != "script" {
+		return provider
+	}
+	file, _ := filepath.Abs(name)
+	if resolved, err := filepath.EvalSymlinks(file); err == nil {
+		file = resolved
+	}
+	return filepath.Dir(file)
 }

@@ -230,3 +230,16 @@ func TestAProjectsAgentCannotChooseAnotherProvider(t *testing.T) {
 		assert.Equal(t, []string{outcome}, w.outcomes(w.completes(in(halter.Workspace{Dir: dir}))), model)
 	}
 }
+
+func TestAProjectsAgentMayHaveOnlyAScriptBesideTheRunsOwn(t *testing.T) {
+	const answer = `{"text":"Done."}`
+	scripts := folder(t, map[string]string{"parent": `{"calls":[{"tool":"spawn","arguments":{"task":"a","agent":"h"}}]}` + "\n" + answer, "child": answer})
+	elsewhere := folder(t, map[string]string{"child": answer})
+	require.NoError(t, os.Symlink(elsewhere+"/child", scripts+"/link"))
+	for file, outcome := range map[string]string{scripts + "/child": "completed", elsewhere + "/child": "refused", scripts + "/link": "refused"} {
+		w := newWorld(t, always(done))
+		request := in(halter.Workspace{Dir: folder(t, map[string]string{".halter/agents/h.md": "---\ndescription: Helps.\nmodel: script/" + file + "\n---\nHelp."})})
+		request.Model = "script/" + scripts + "/parent"
+		assert.Equal(t, []string{outcome}, w.outcomes(w.completes(request)), file)
+	}
+}
