@@ -49,6 +49,7 @@ const standings = {
   qualified: "It has passed every gate. Approving makes it the version that new runs use.",
   stale: "The version that it would replace is no longer the active one.",
   approved: "It has been approved.",
+  "rolled back": "Its approval was undone. It may be approved again.",
   declined: "It has been declined.",
 };
 
@@ -67,7 +68,7 @@ function decision(p, { by, reason }, refresh) {
       field("Your name", by),
       field("Reason", reason),
       h("div.actions",
-        p.status === "qualified" && button("Approve", decide("approve", shown), "primary"),
+        ["qualified", "rolled back"].includes(p.status) && button("Approve", decide("approve", shown), "primary"),
         p.status === "needs consent" && button("Consent to a trial", decide("consent"), "primary"),
         button("Decline", decide("decline"), "danger")),
     ]));
