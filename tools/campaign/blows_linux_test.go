@@ -21,8 +21,8 @@ func kill(p *halterbin.Process) bool { return p.Kill().Status == -1 }
 // campaign deals a fixed number of blows to the commands of any number of stories.
 type campaign struct {
 	blow blow
-	// spreads means that a blow also hinders other processes, such as a run's commands.
-	spreads bool
+	// spreads means that a blow reaches all of Halter's processes, and hinders that it can make a run's commands fail.
+	spreads, hinders bool
 
 	mu   sync.Mutex
 	left int

@@ -2,34 +2,47 @@ package campaign
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	halter "github.com/halter-run/halter/app"
 	"github.com/halter-run/halter/tools/halterbin"
 )
 
 const diskSize = 16 << 20
 
-// mountSmallDisk covers a folder with a tmpfs that only this goroutine, and the processes that it starts, can see.
-func mountSmallDisk(t *testing.T, dir string) {
+// mountSmallDisk covers a folder with a tmpfs that only this goroutine, and the
+// processes that it starts, can see. It returns a nameless file to fill it with.
+func mountSmallDisk(t *testing.T, dir string) (filler *os.File) {
 	runtime.LockOSThread() // for good, so that the thread and its namespace end with the test
 	if err := syscall.Unshare(syscall.CLONE_NEWNS); err != nil {
 		t.Skip("a mount namespace needs root: ", err)
 	}
 	require.NoError(t, syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""))
-	require.NoError(t, syscall.Mount("tmpfs", dir, "tmpfs", 0, fmt.Sprint("mode=0700,size=", diskSize)))
+	require.NoError(t, syscall.Mount("tmpfs", dir, "tmpfs", 0, fmt.Sprint("mode=0755,size=", diskSize)))
 	t.Cleanup(func() { require.NoError(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
+	filler, err := os.CreateTemp(dir, "")
+	require.NoError(t, err)
+	t.Cleanup(func() { filler.Close() })
+	require.NoError(t, os.Remove(filler.Name()))
+	return filler
+}
+
+func fill(filler *os.File) {
+	_, _ = filler.WriteAt(make([]byte, diskSize), 0) // as much as fits
 }
 
 // fillUp is a blow that leaves no room on the disk until the process has ended.
 func fillUp(filler *os.File) blow {
 	return func(p *halterbin.Process) bool {
-		_, _ = filler.WriteAt(make([]byte, diskSize), 0) // as much as fits
+		fill(filler)
 		<-p.Done
 		const waiting = 3
 		status := p.Kill().Status
@@ -40,22 +53,42 @@ func fillUp(filler *os.File) blow {
 func TestAFullDiskLosesNothingAndRepeatsNothing(t *testing.T) {
 	needJail(t)
 	halterbin.Path(t)
-	onEachStore(t, func(t *testing.T, store string) {
+	onEachStore(t, func(t *testing.T, store store) {
 		blows := sized(3, 100)
 		c := newCampaign(blows, nil)
-		c.spreads = true
+		c.spreads, c.hinders = true, true
 		for number, played := uint64(0), true; !c.over() && played; number++ {
 			played = false
 			t.Run(fmt.Sprint("story", number), func(t *testing.T) {
-				u := newUser(t, store)
-				mountSmallDisk(t, u.Home)
-				filler, err := os.Create(filepath.Join(u.Home, "filler"))
-				require.NoError(t, err)
-				defer filler.Close()
-				c.blow, played = fillUp(filler), number < uint64(10*blows)
+				u, _ := store.newUser(t)
+				c.blow, played = fillUp(mountSmallDisk(t, u.Home)), number < uint64(10*blows)
 				newStory(t, u, c, number).mustBeFaultless()
 			})
 		}
 		t.Logf("%d commands failed on a full disk, seed %d%s", blows-c.left, *seed, c)
 	})
+}
+
+func TestAnApplyThatRunsOutOfRoomIsTakenBack(t *testing.T) {
+	needJail(t)
+	halterbin.Path(t)
+	u := halterbin.New(t)
+	workspace := filepath.Join(u.Home, "story0")
+	require.NoError(t, os.Mkdir(workspace, 0o700))
+	filler := mountSmallDisk(t, workspace)
+	s := newStory(t, u, newCampaign(0, nil), 0, commands, rewriting)
+	fill(filler)
+	size, err := filler.Seek(0, io.SeekEnd)
+	require.NoError(t, err)
+	require.NoError(t, filler.Truncate(size-int64(files/2*os.Getpagesize()))) // room for half of the new files
+
+	s.step()
+	require.Equal(t, halter.Failed, s.run.Status)
+	assert.Contains(t, s.run.Error.Message, "no space left")
+	s.expectWorkspace("after the failure", s.before)
+	require.NoError(t, filler.Truncate(0))
+	s.insist("apply")
+	s.audit()
+	s.verifyJournal()
+	assert.Empty(t, s.faults)
 }

@@ -15,13 +15,13 @@ import (
 
 func TestKillsLoseNothingAndRepeatNothing(t *testing.T) {
 	needJail(t)
-	onEachStore(t, func(t *testing.T, store string) {
+	onEachStore(t, func(t *testing.T, store store) {
 		c := newCampaign(*kills, kill)
 		// Three stories share each home, so processes also die beside others that are writing.
 		const together = 3
 		for first := uint64(0); !c.over(); first += together {
 			t.Run(fmt.Sprint("home", first/together), func(t *testing.T) {
-				u := newUser(t, store)
+				u, _ := store.newUser(t)
 				for number := first; number < first+together; number++ {
 					t.Run(fmt.Sprint("story", number), func(t *testing.T) {
 						s := newStory(t, u, c, number)
@@ -41,14 +41,15 @@ func (s *story) mustBeFaultless() {
 }
 
 // quietStory is struck by nothing but what its test does to it.
-func quietStory(t *testing.T, store string, scenes ...scene) *story {
+func quietStory(t *testing.T, store store, scenes ...scene) *story {
 	needJail(t)
-	return newStory(t, newUser(t, store), newCampaign(0, kill), 0, scenes...)
+	u, _ := store.newUser(t)
+	return newStory(t, u, newCampaign(0, kill), 0, scenes...)
 }
 
 func TestTheAuditNoticesAJournalThatForgets(t *testing.T) {
 	t.Parallel()
-	s := quietStory(t, "sqlite", approval, denial, rewriting)
+	s := quietStory(t, sqlite{}, approval, denial, rewriting)
 	s.step()
 	journal := filepath.Join(s.HalterHome, "journal.db")
 	older := s.Read(journal)
@@ -68,7 +69,7 @@ func TestTheAuditNoticesAJournalThatForgets(t *testing.T) {
 
 func TestTheAuditNoticesAMixedWorkspaceAndAChangedRecord(t *testing.T) {
 	t.Parallel()
-	s := quietStory(t, "sqlite", commands, rewriting)
+	s := quietStory(t, sqlite{}, commands, rewriting)
 	require.Empty(t, s.play())
 
 	s.Write("file1", "old 1\n")
@@ -76,13 +77,13 @@ func TestTheAuditNoticesAMixedWorkspaceAndAChangedRecord(t *testing.T) {
 	require.NoError(t, os.Remove(filepath.Join(s.Workspace, "log")))
 	assert.True(t, s.halfApplied())
 	s.audit()
-	sqlite.replace(t, s.User, "reached-1", "reached-9")
+	sqlite{}.replace(t, s.User, "reached-1", "reached-9")
 	s.verifyJournal()
 	assert.Regexp(t, `(?s)file2 is torn.*not wholly as after the apply: \["file1" "file2"\].*granted-0 is "completed", with 1 entries in the ledger and 0.*does not verify`, strings.Join(s.faults, "\n"))
 }
 
 func TestADamagedRowFailsItsRunAlone(t *testing.T) {
-	onEachStore(t, func(t *testing.T, store string) {
+	onEachStore(t, func(t *testing.T, store store) {
 		damaged := quietStory(t, store, commands, commands, commands, approval, rewriting)
 		sound := newStory(t, damaged.User, damaged.campaign, 1, approval, rewriting)
 		damaged.step()
@@ -90,7 +91,7 @@ func TestADamagedRowFailsItsRunAlone(t *testing.T) {
 		sound.step()
 		effects := damaged.ledger.all()
 
-		stores[store].replace(t, damaged.User, "reached-3 ", "reached-0 ")
+		store.replace(t, damaged.User, "reached-3 ", "reached-0 ")
 		damaged.verifyJournal()
 		assert.Regexp(t, "does not verify(?s:.*)damaged", damaged.faults)
 		var run halter.Run

@@ -74,7 +74,7 @@ func (s *story) struckIn(command, lastSign string, drives bool) {
 	if drives {
 		place = "run or resume, after " + lastSign
 		s.interruptions++
-		s.hindered = s.campaign.spreads
+		s.hindered = s.campaign.hinders
 	}
 	if (drives || command == "apply" || command == "undo") && s.halfApplied() {
 		place = strings.Split(place, ",")[0] + ", with the workspace half written"

@@ -42,7 +42,7 @@ func gate(t *testing.T) (opened chan struct{}, open func()) {
 }
 
 // newHandover holds the first worker in its first model call, or else in the first of two payments.
-func newHandover(t *testing.T, store string, inModelCall bool) *handover {
+func newHandover(t *testing.T, store store, inModelCall bool) *handover {
 	h := &handover{t: t}
 	var released, finished chan struct{}
 	takenOver, takeOver := gate(t)
@@ -69,10 +69,9 @@ func newHandover(t *testing.T, store string, inModelCall bool) *handover {
 	released, h.release = gate(t)
 	finished, h.finish = gate(t)
 
-	u, o := newUser(t, store), orders{Store: store, Name: "first", Ledger: h.ledger.address, Provider: h.model.URL}
-	h.rt = openRuntime(t, u, o)
-	_, first := startWorker(t, u, o)
-	h.first = first.Process
+	u, options := store.newUser(t)
+	o := newOrders("first", options, h.ledger, h.model.URL)
+	h.rt, h.first = openRuntime(t, o), startWorker(t, u, o)
 	h.awaitEntry("first:ready")
 	var err error
 	h.run, err = h.rt.Start(halter.Request{Task: "Pay twice."})
@@ -138,7 +137,7 @@ func mustReach(t *testing.T, rt *halter.Runtime, run halter.Run, status halter.S
 
 func TestAWorkerThawedAfterItsLeaseRecordsNothingAndBeginsNoCall(t *testing.T) {
 	t.Parallel()
-	onEachStore(t, func(t *testing.T, store string) {
+	onEachStore(t, func(t *testing.T, store store) {
 		for place, payments := range map[string][]string{inModelCall: {"second:one", "second:two"}, "a tool call": {"first:one", "second:two"}} {
 			t.Run("frozen in "+place, func(t *testing.T) {
 				t.Parallel()
@@ -160,7 +159,7 @@ func TestAWorkerThawedAfterItsLeaseRecordsNothingAndBeginsNoCall(t *testing.T) {
 
 func TestAKilledWorkersRunGoesOnElsewhereWithinALease(t *testing.T) {
 	t.Parallel()
-	onEachStore(t, func(t *testing.T, store string) {
+	onEachStore(t, func(t *testing.T, store store) {
 		h := newHandover(t, store, false)
 		require.NoError(t, h.first.Kill())
 		h.awaitTakeover()

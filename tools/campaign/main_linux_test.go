@@ -1,21 +1,16 @@
 package campaign
 
 import (
-	"bytes"
 	"context"
 	"flag"
 	"log"
-	"maps"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
-	halter "github.com/halter-run/halter/app"
 	"github.com/halter-run/halter/kernel/sandbox"
 	"github.com/halter-run/halter/tools/halterbin"
 )
@@ -42,50 +37,6 @@ func sized[T any](small, large T) T {
 		return large
 	}
 	return small
-}
-
-// store is a place for the journal.
-type store struct {
-	// prepare gives a user an empty journal.
-	prepare func(*testing.T, *halterbin.User)
-	// options make the Go API open the journal that the command would, given its environment.
-	options func(environ []string) halter.Options
-	// replace changes a text in the journal's rows, behind Halter's back.
-	replace func(t *testing.T, u *halterbin.User, text, by string)
-}
-
-var stores = map[string]store{"sqlite": sqlite}
-
-var sqlite = store{
-	prepare: func(*testing.T, *halterbin.User) {},
-	options: func(environ []string) halter.Options { return halter.Options{Home: getenv(environ, "HALTER_HOME")} },
-	replace: func(t *testing.T, u *halterbin.User, text, by string) {
-		path := filepath.Join(u.HalterHome, "journal.db")
-		data := []byte(u.Read(path))
-		require.True(t, bytes.Contains(data, []byte(text)))
-		require.NoError(t, os.WriteFile(path, bytes.ReplaceAll(data, []byte(text), []byte(by)), 0o600))
-	},
-}
-
-func onEachStore(t *testing.T, test func(t *testing.T, store string)) {
-	for _, name := range slices.Sorted(maps.Keys(stores)) {
-		t.Run(name, func(t *testing.T) { test(t, name) })
-	}
-}
-
-func newUser(t *testing.T, store string) *halterbin.User {
-	u := halterbin.New(t)
-	stores[store].prepare(t, u)
-	return u
-}
-
-func getenv(environ []string, name string) (value string) {
-	for _, entry := range environ {
-		if rest, found := strings.CutPrefix(entry, name+"="); found {
-			value = rest
-		}
-	}
-	return value
 }
 
 func needJail(t *testing.T) {

@@ -65,7 +65,7 @@ var (
 const (
 	// files is how many the workspace has of each kind: rewritten, deleted and added.
 	files   = 20
-	prepare = `mkdir old; for i in {1..%d}; do echo "old $i" >file$i; echo $i >old/$i; done`
+	prepare = `mkdir old; for i in {1..%d}; do echo "old $i" >file$i; : >old/$i; done`
 	// rewrite has the same outcome however often it is cut off and begun again.
 	rewrite = `rm -rf old && mkdir -p new && for i in {1..%d}; do echo "new $i" >file$i && echo $i >new/$i || exit; done`
 )

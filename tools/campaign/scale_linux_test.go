@@ -39,9 +39,10 @@ func startRuns(t *testing.T, rt *halter.Runtime, worker *halter.Worker, count in
 }
 
 func TestParkedRunsCostNoGoroutines(t *testing.T) {
-	onEachStore(t, func(t *testing.T, store string) {
-		u, l := newUser(t, store), newLedger(t, func(string) {})
-		rt := openRuntime(t, u, orders{Store: store, Name: "worker", Ledger: l.address, Provider: "http://" + l.address})
+	onEachStore(t, func(t *testing.T, store store) {
+		u, options := store.newUser(t)
+		l := newLedger(t, func(string) {})
+		rt := openRuntime(t, newOrders("worker", options, l, "http://"+l.address))
 		worker := startWork(t, rt, halter.DefaultConcurrency)
 		script := u.Write("replies.jsonl", `{"calls": [{"tool": "refund", "arguments": {"what": "refund"}}]}`+"\n"+`{"text": "Done."}`)
 		park := func(count int) []halter.Run {
@@ -67,7 +68,7 @@ func TestParkedRunsCostNoGoroutines(t *testing.T) {
 }
 
 func TestActiveRunsOnASlowModelKeepTheirLeases(t *testing.T) {
-	onEachStore(t, func(t *testing.T, store string) {
+	onEachStore(t, func(t *testing.T, store store) {
 		const turns = 4 // of a third of a lease each
 		count := sized(50, 1000)
 		allActive, open := gate(t)
@@ -87,9 +88,10 @@ func TestActiveRunsOnASlowModelKeepTheirLeases(t *testing.T) {
 			return fake.Reply{Calls: []fake.Call{call("", "pay", "what", fmt.Sprint(r.Turn))}}
 		}})
 		t.Cleanup(model.Close)
-		u, l := newUser(t, store), newLedger(t, func(string) {})
-		o := orders{Store: store, Name: "holder", Ledger: l.address, Provider: model.URL}
-		rt := openRuntime(t, u, o)
+		u, options := store.newUser(t)
+		l := newLedger(t, func(string) {})
+		o := newOrders("holder", options, l, model.URL)
+		rt := openRuntime(t, o)
 		runs := startRuns(t, rt, startWork(t, rt, count), count, halter.Request{Task: "Pay three times."})
 		await(t, allActive)
 		began := time.Now()

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"testing"
 	"time"
 
@@ -18,7 +17,14 @@ import (
 
 // orders make a copy of the test binary a worker, which unlike the command can have a short lease.
 type orders struct {
-	Store, Name, Ledger, Provider string
+	Name, Ledger string
+	Options      halter.Options
+}
+
+func newOrders(name string, options halter.Options, l *ledger, provider string) orders {
+	options.Lease, options.Enqueue = lease(), true
+	options.Model, options.Providers = "fake/main", map[string]halter.Provider{"fake": {API: "chat", BaseURL: provider}}
+	return orders{name, l.address, options}
 }
 
 const ordersVariable = "CAMPAIGN_ORDERS"
@@ -36,16 +42,13 @@ func (o orders) enter(what string) error {
 }
 
 // open gives a runtime with two tools: pay makes an entry, and refund does once it is approved.
-func (o orders) open(environ []string, lease time.Duration) (*halter.Runtime, error) {
+func (o orders) open() (*halter.Runtime, error) {
 	type arguments struct {
 		What string `json:"what"`
 	}
 	enter := func(_ context.Context, _ halter.Call, in arguments) (string, error) { return "done", o.enter(in.What) }
-	options := stores[o.Store].options(environ)
-	options.Lease, options.Enqueue = lease, true
-	options.Model, options.Providers = "fake/main", map[string]halter.Provider{"fake": {API: "chat", BaseURL: o.Provider}}
-	options.Tools = []halter.Tool{halter.NewTool("pay", "Pay.", enter), halter.NewTool("refund", "Refund.", enter, halter.NeedsApproval)}
-	return halter.Open(options)
+	o.Options.Tools = []halter.Tool{halter.NewTool("pay", "Pay.", enter), halter.NewTool("refund", "Refund.", enter, halter.NeedsApproval)}
+	return halter.Open(o.Options)
 }
 
 // work is a worker's whole life. It enters "ready", and "let-go" each time that it has done with a run.
@@ -54,11 +57,7 @@ func work(encoded string) error {
 	if err := json.Unmarshal([]byte(encoded), &o); err != nil {
 		return err
 	}
-	lease, err := time.ParseDuration(os.Args[1])
-	if err != nil {
-		return err
-	}
-	rt, err := o.open(os.Environ(), lease)
+	rt, err := o.open()
 	if err != nil {
 		return err
 	}
@@ -73,20 +72,21 @@ func work(encoded string) error {
 	return err
 }
 
-func startWorker(t *testing.T, u *halterbin.User, o orders) (*halterbin.Process, *exec.Cmd) {
+func startWorker(t *testing.T, u *halterbin.User, o orders) *os.Process {
 	encoded, err := json.Marshal(o)
 	require.NoError(t, err)
 	self, err := os.Executable()
 	require.NoError(t, err)
-	command := u.Command(self, lease().String())
+	command := u.Command(self)
 	command.Env = append([]string{ordersVariable + "=" + string(encoded)}, command.Env...)
 	_, err = command.StdinPipe()
 	require.NoError(t, err)
-	return u.StartCommand(command), command
+	u.StartCommand(command)
+	return command.Process
 }
 
-func openRuntime(t *testing.T, u *halterbin.User, o orders) *halter.Runtime {
-	rt, err := o.open(u.Env, lease())
+func openRuntime(t *testing.T, o orders) *halter.Runtime {
+	rt, err := o.open()
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, rt.Close()) })
 	return rt
