@@ -77,7 +77,7 @@ func newHandover(t *testing.T, store store, inModelCall bool) *handover {
 	h.run, err = h.rt.Start(halter.Request{Task: "Pay twice."})
 	require.NoError(t, err)
 	h.awaitEntry("first:(one|asked)")
-	o.Name = "second"
+	o.Name, o.Options = "second", store.elsewhere(t, o.Options)
 	startWorker(t, u, o)
 	h.awaitEntry("second:ready")
 	return h

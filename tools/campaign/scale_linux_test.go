@@ -95,7 +95,7 @@ func TestActiveRunsOnASlowModelKeepTheirLeases(t *testing.T) {
 		runs := startRuns(t, rt, startWork(t, rt, count), count, halter.Request{Task: "Pay three times."})
 		await(t, allActive)
 		began := time.Now()
-		o.Name = "rival" // takes any run whose lease lapses
+		o.Name, o.Options = "rival", store.elsewhere(t, o.Options) // takes any run whose lease lapses
 		startWorker(t, u, o)
 
 		drives, takenUp := 0, regexp.MustCompile(`"driven":\{"loop":"\w`)

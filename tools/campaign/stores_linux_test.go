@@ -17,6 +17,8 @@ import (
 type store interface {
 	// newUser returns a user with an empty journal, and the options with which the Go API opens it.
 	newUser(*testing.T) (*halterbin.User, halter.Options)
+	// elsewhere gives the options of a worker that shares as little as the store allows.
+	elsewhere(*testing.T, halter.Options) halter.Options
 	// replace changes a text in the journal's rows to one as long, behind Halter's back.
 	replace(t *testing.T, u *halterbin.User, text, by string)
 }
@@ -36,6 +38,8 @@ func (sqlite) newUser(t *testing.T) (*halterbin.User, halter.Options) {
 	u := halterbin.New(t)
 	return u, halter.Options{Home: u.HalterHome}
 }
+
+func (sqlite) elsewhere(_ *testing.T, options halter.Options) halter.Options { return options }
 
 func (sqlite) replace(t *testing.T, u *halterbin.User, text, by string) {
 	path := filepath.Join(u.HalterHome, "journal.db")
