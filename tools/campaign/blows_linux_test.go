@@ -8,7 +8,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/halter-run/halter/tools/halterbin"
 )
@@ -36,10 +39,14 @@ func newCampaign(blows int, b blow) *campaign {
 	return &campaign{blow: b, left: blows, took: map[string]time.Duration{}, landed: map[string]int{}, totals: map[string]int{}}
 }
 
-func (c *campaign) over() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.left == 0
+// wage plays rounds, each in a home of its own, until all the blows have landed.
+func (c *campaign) wage(t *testing.T, round func(t *testing.T, number uint64)) {
+	blows := c.left
+	for number := uint64(0); c.left > 0; number++ {
+		require.Less(t, number, uint64(20+2*blows), "the blows do not land")
+		t.Run(fmt.Sprint("home", number), func(t *testing.T) { round(t, number) })
+	}
+	t.Logf("%d blows, seed %d%s", blows, *seed, c)
 }
 
 // deal strikes a process, unless all the blows have been dealt. One that misses does not count.

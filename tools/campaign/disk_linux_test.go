@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"syscall"
@@ -18,13 +19,20 @@ import (
 
 const diskSize = 16 << 20
 
+func needMounts(t *testing.T) {
+	needJail(t)
+	probe := exec.Command("true")
+	probe.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+	if err := probe.Run(); err != nil {
+		t.Skip("a mount namespace needs root: ", err)
+	}
+}
+
 // mountSmallDisk covers a folder with a tmpfs that only this goroutine, and the
 // processes that it starts, can see. It returns a nameless file to fill it with.
 func mountSmallDisk(t *testing.T, dir string) (filler *os.File) {
 	runtime.LockOSThread() // for good, so that the thread and its namespace end with the test
-	if err := syscall.Unshare(syscall.CLONE_NEWNS); err != nil {
-		t.Skip("a mount namespace needs root: ", err)
-	}
+	require.NoError(t, syscall.Unshare(syscall.CLONE_NEWNS))
 	require.NoError(t, syscall.Mount("", "/", "", syscall.MS_REC|syscall.MS_PRIVATE, ""))
 	require.NoError(t, syscall.Mount("tmpfs", dir, "tmpfs", 0, fmt.Sprint("mode=0755,size=", diskSize)))
 	t.Cleanup(func() { require.NoError(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
@@ -51,27 +59,20 @@ func fillUp(filler *os.File) blow {
 }
 
 func TestAFullDiskLosesNothingAndRepeatsNothing(t *testing.T) {
-	needJail(t)
-	halterbin.Path(t)
+	needMounts(t)
 	onEachStore(t, func(t *testing.T, store store) {
-		blows := sized(3, 100)
-		c := newCampaign(blows, nil)
+		c := newCampaign(sized(3, 100), nil)
 		c.spreads, c.hinders = true, true
-		for number, played := uint64(0), true; !c.over() && played; number++ {
-			played = false
-			t.Run(fmt.Sprint("story", number), func(t *testing.T) {
-				u, _ := store.newUser(t)
-				c.blow, played = fillUp(mountSmallDisk(t, u.Home)), number < uint64(10*blows)
-				newStory(t, u, c, number).mustBeFaultless()
-			})
-		}
-		t.Logf("%d commands failed on a full disk, seed %d%s", blows-c.left, *seed, c)
+		c.wage(t, func(t *testing.T, number uint64) {
+			u, _ := store.newUser(t)
+			c.blow = fillUp(mountSmallDisk(t, u.Home))
+			newStory(t, u, c, number).mustBeFaultless()
+		})
 	})
 }
 
 func TestAnApplyThatRunsOutOfRoomIsTakenBack(t *testing.T) {
-	needJail(t)
-	halterbin.Path(t)
+	needMounts(t)
 	u := halterbin.New(t)
 	workspace := filepath.Join(u.Home, "story0")
 	require.NoError(t, os.Mkdir(workspace, 0o700))

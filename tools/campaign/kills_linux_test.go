@@ -19,20 +19,16 @@ func TestKillsLoseNothingAndRepeatNothing(t *testing.T) {
 		c := newCampaign(*kills, kill)
 		// Three stories share each home, so processes also die beside others that are writing.
 		const together = 3
-		for first := uint64(0); !c.over(); first += together {
-			t.Run(fmt.Sprint("home", first/together), func(t *testing.T) {
-				u, _ := store.newUser(t)
-				for number := first; number < first+together; number++ {
-					t.Run(fmt.Sprint("story", number), func(t *testing.T) {
-						s := newStory(t, u, c, number)
-						t.Parallel()
-						s.mustBeFaultless()
-					})
-				}
-			})
-			require.Less(t, first, uint64(10*together+*kills), "the kills do not land")
-		}
-		t.Logf("%d kills, seed %d%s", *kills, *seed, c)
+		c.wage(t, func(t *testing.T, home uint64) {
+			u, _ := store.newUser(t)
+			for number := home * together; number < (home+1)*together; number++ {
+				t.Run(fmt.Sprint("story", number), func(t *testing.T) {
+					s := newStory(t, u, c, number)
+					t.Parallel()
+					s.mustBeFaultless()
+				})
+			}
+		})
 	})
 }
 
