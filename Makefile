@@ -19,6 +19,7 @@ demo: build
 
 test:
 	@command -v chromium >/dev/null || echo "chromium is not on PATH, so the web console's tests are skipped"
+	@ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || command -v initdb >/dev/null || echo "PostgreSQL is not installed, so the fleet's tests are skipped"
 	go test work
 
 lint: $(GOLANGCI_LINT)

@@ -42,6 +42,9 @@ func (rt *Runtime) Doctor(ctx context.Context, dir string) []Check {
 
 	try("store", func() (string, error) {
 		_, err := rt.Secrets()
+		if machine := rt.Machine(); machine != "" {
+			return "writable, in PostgreSQL; this machine is " + machine, errors.Join(rt.store.Verify(), err)
+		}
 		return "intact and writable, in " + rt.options.StateDir, errors.Join(rt.store.Verify(), err)
 	})
 	try("sandbox", func() (string, error) {

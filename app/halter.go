@@ -69,7 +69,7 @@ func open(options Options, base *Runtime) (*Runtime, error) {
 	closeStore := func() error { return nil }
 	if base != nil {
 		rt.store = base.store
-	} else if rt.store, err = journal.Open(options.StateDir); err != nil {
+	} else if rt.store, err = options.openJournal(); err != nil {
 		return nil, err
 	} else {
 		closeStore = rt.store.Close
@@ -82,7 +82,7 @@ func open(options Options, base *Runtime) (*Runtime, error) {
 	models := gateway.New(gateway.Config{Providers: options.Providers, Models: options.Models, Getenv: options.getenv})
 	rt.kernel = turn.New(rt.store, turn.Config{
 		StateDir: options.StateDir, CacheDir: options.CacheDir, Private: nonEmpty(options.Home, options.ConfigDir),
-		Environ: options.Environ, Sandbox: options.Sandbox, Grants: options.Grants, Keys: models.Keys(),
+		Environ: options.Environ, Sandbox: options.Sandbox, Grants: options.Grants, Keys: append(models.Keys(), nonEmpty(options.DatabaseURL)...),
 		Daily: event.Amount{Cost: event.Dollars(options.DailyCost), Tokens: options.DailyTokens},
 	})
 	if base != nil {
@@ -105,6 +105,17 @@ func open(options Options, base *Runtime) (*Runtime, error) {
 		return errors.Join(rt.supervisor.Close(), closeStore())
 	})
 	return rt, nil
+}
+
+func (o *Options) openJournal() (*journal.Store, error) {
+	if o.DatabaseURL == "" {
+		return journal.Open(o.StateDir)
+	}
+	fleet := journal.Fleet{URL: o.DatabaseURL, StateDir: o.StateDir}
+	if !o.Enqueue {
+		fleet.Courtesy = process.Courtesy
+	}
+	return journal.OpenFleet(fleet)
 }
 
 // Close suspends the runs that this runtime drives, leaving them resumable.

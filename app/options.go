@@ -19,6 +19,8 @@ import (
 type Options struct {
 	// Home is the folder for all state. StateDir and CacheDir replace it, to keep the two apart.
 	Home, StateDir, CacheDir string
+	// DatabaseURL, if set, keeps the journal in PostgreSQL, for many machines to share. Stages stay in StateDir.
+	DatabaseURL string
 	// ConfigDir, if set, holds SYSTEM.md, AGENTS.md, skills/ and agents/.
 	ConfigDir string
 	// Environ is where providers' keys, toolchains and the variables that a run

@@ -34,6 +34,9 @@ type Run struct {
 	Status Status `json:"status"`
 	// Interrupted marks a running run whose process has died. Resume it.
 	Interrupted bool `json:"interrupted,omitempty"`
+	// In a fleet, Machine has the run's stage, and WaitsFor says which worker could take the run up.
+	Machine  string `json:"machine,omitempty"`
+	WaitsFor string `json:"waits_for,omitempty"`
 
 	Answer string `json:"answer"`
 	// Result is the value of a run with a schema, or of a Zio loop.
@@ -130,6 +133,7 @@ func (rt *Runtime) view(r journal.Run, err error) (Run, error) {
 		Answer: o.Answer, Result: o.Result, Error: errorView(o.Failure), Gates: []Gate{}, Usage: usageView(r.Usage),
 		Changes: append([]Change{}, o.Changes...), Applied: o.Fate == event.Applied, Stage: string(o.Fate), Isolation: o.Isolation,
 		Title: r.Title, Model: r.Model, Loop: r.Loop, Dir: r.Dir, Scope: r.Scope, Parent: string(r.Parent), CreatedAt: r.CreatedAt,
+		Machine: r.Machine, WaitsFor: rt.awaited(r),
 	}
 	if o.Fate == event.Staged && rt.kernel.HalfApplied(r.ID) {
 		run.Stage = "half-applied"

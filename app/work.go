@@ -20,6 +20,7 @@ const DefaultConcurrency = 16
 // shares rt's folders, journal and live events. Close it before rt.
 func (rt *Runtime) With(options Options) (*Runtime, error) {
 	options.Home, options.StateDir, options.CacheDir = rt.options.Home, rt.options.StateDir, rt.options.CacheDir
+	options.DatabaseURL = rt.options.DatabaseURL
 	return open(options, rt)
 }
 
@@ -30,6 +31,9 @@ func (rt *Runtime) CanDrive(id string) error {
 		return nil // driving it is what marks it as failed
 	}
 	if err != nil {
+		return err
+	}
+	if err := rt.kernel.CheckMachine(spec.Thread); err != nil {
 		return err
 	}
 	if spec.Workspace != nil {
@@ -69,7 +73,9 @@ type Worker struct {
 func (rt *Runtime) Work(options WorkOptions) *Worker {
 	w := &Worker{rt: rt, options: options}
 	w.worker = rt.supervisor.NewWorker(max(cmp.Or(options.Concurrency, DefaultConcurrency), 1), w.drive)
-	w.scanning.Go(func() { w.worker.Scan(func(err error) { w.fail("", err) }) })
+	failed := func(err error) { w.fail("", err) }
+	w.scanning.Go(func() { w.worker.Scan(failed) })
+	w.scanning.Go(func() { w.worker.Receive(failed) })
 	return w
 }
 

@@ -3,9 +3,24 @@ package halter
 import (
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
+	"github.com/halter-run/halter/kernel/journal"
 	turnrunner "github.com/halter-run/halter/loop/turn-runner"
 	"github.com/halter-run/halter/loop/zio/loops"
 )
+
+// Machine returns this machine's name in its fleet, or "" without a DatabaseURL.
+func (rt *Runtime) Machine() string { return rt.store.Machine() }
+
+// awaited says what keeps a fleet's run from being driven, if that is a machine.
+func (rt *Runtime) awaited(r journal.Run) string {
+	switch {
+	case rt.Machine() == "" || r.Parent != "" || r.Dir == "" || r.Status != Queued && !rt.supervisor.Abandoned(r):
+		return ""
+	case r.Machine == "":
+		return "a worker that has " + r.Dir
+	}
+	return "a worker on the machine " + r.Machine + ", which has its stage"
+}
 
 // Gated returns the runs that have a gate pending, their own or a subagent's, oldest first.
 func (rt *Runtime) Gated() ([]Run, error) { return rt.views(rt.store.Gated()) }

@@ -1,6 +1,8 @@
 package authority
 
 import (
+	"fmt"
+
 	"github.com/halter-run/halter/kernel/journal"
 	"github.com/halter-run/halter/kernel/secret"
 )
@@ -18,6 +20,11 @@ func NewVault(store *journal.Store, keyFile string) *Vault {
 
 // Set adds or replaces a secret.
 func (v *Vault) Set(s secret.Secret) error {
+	if v.store.Machine() != "" { // a second key would lock the rest of the fleet out
+		if _, err := v.All(); err != nil {
+			return err
+		}
+	}
 	sealed, err := v.box.Seal(s)
 	if err != nil {
 		return err
@@ -37,6 +44,9 @@ func (v *Vault) All() ([]secret.Secret, error) {
 	secrets := make([]secret.Secret, len(stored))
 	for i, one := range stored {
 		if secrets[i], err = v.box.Unseal(one.Name, one.Sealed); err != nil {
+			if v.store.Machine() != "" {
+				err = fmt.Errorf("every machine of a fleet needs a copy of the same secrets.key: %w", err)
+			}
 			return nil, err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
@@ -58,7 +57,13 @@ func (s *Store) Admit(a Admission) (contracts.RunID, error) {
 			return err
 		}
 		admitted = id
-		return first.insert(tx, lease)
+		if err := first.insert(tx, lease); err != nil || s.fleet == nil {
+			return err
+		}
+		if err := followStage(tx, id, a.Spec.Thread); err != nil {
+			return err
+		}
+		return dispatchQueued(tx, id)
 	})
 	return admitted, err
 }
@@ -82,10 +87,14 @@ func keyedRun(s *statements, a Admission) (id contracts.RunID, err error) {
 }
 
 func checkThread(tx *statements, a Admission) error {
+	now, err := tx.now()
+	if err != nil {
+		return err
+	}
 	var latest Run
 	var held bool
-	err := tx.row(`SELECT id, scope, parent, status, owner IS NOT NULL AND lease_until > $2 FROM runs WHERE thread = $1 ORDER BY number DESC LIMIT 1`,
-		a.Spec.Thread, time.Now().UnixMilli()).Scan(&latest.ID, &latest.Scope, &latest.Parent, &latest.Status, &held)
+	err = tx.row(`SELECT id, scope, parent, status, owner IS NOT NULL AND lease_until > $2 FROM runs WHERE thread = $1 ORDER BY number DESC LIMIT 1`,
+		a.Spec.Thread, now.UnixMilli()).Scan(&latest.ID, &latest.Scope, &latest.Parent, &latest.Status, &held)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return nil

@@ -1,8 +1,6 @@
 package journal
 
 import (
-	"time"
-
 	"github.com/halter-run/halter/contracts"
 )
 
@@ -13,7 +11,10 @@ func (s *Store) Charge(l *Lease, call string, caps []contracts.Cap) (exceeded *c
 		if err := fence(tx, l); err != nil {
 			return err
 		}
-		now := time.Now()
+		now, err := tx.now()
+		if err != nil {
+			return err
+		}
 		for _, c := range caps {
 			var used int64
 			err := tx.row(`SELECT coalesce(sum(amount), 0) FROM cap_charges WHERE scope = $1 AND counter = $2 AND call <> $3 AND at > $4`,

@@ -47,8 +47,8 @@ func TestWhatIsAppendedReadsBackFromAnyCursor(t *testing.T) {
 
 func TestEachKindOfDamageIsNoticedAndSparesOtherRuns(t *testing.T) {
 	for name, c := range map[string]struct{ statement, reason string }{
-		"an altered body":      {`UPDATE records SET body = replace(body, 'four', 'five') WHERE run = 1 AND seq = 4`, "breaks at event 4"},
-		"an altered hash":      {`UPDATE records SET hash = x'00' WHERE run = 1 AND seq = 3`, "breaks at event 3"},
+		"an altered body":      {`UPDATE records SET body = (SELECT body FROM records WHERE run = 1 AND seq = 3) WHERE run = 1 AND seq = 4`, "breaks at event 4"},
+		"an altered hash":      {`UPDATE records SET hash = x'' WHERE run = 1 AND seq = 3`, "breaks at event 3"},
 		"a missing record":     {`DELETE FROM records WHERE run = 1 AND seq = 3`, "breaks at event 3"},
 		"a missing end":        {`DELETE FROM records WHERE run = 1 AND seq = 5`, "after 4 are missing"},
 		"another run's record": {`UPDATE records SET (body, hash) = (SELECT body, hash FROM records WHERE run = 2 AND seq = 2) WHERE run = 1 AND seq = 2`, "breaks at event 1"},
@@ -59,7 +59,7 @@ func TestEachKindOfDamageIsNoticedAndSparesOtherRuns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
 			damaged, sound := f.recorded(told("three"), told("four"), told(large)), f.recorded(told("three"))
-			_, err := f.db.Exec(c.statement)
+			_, err := f.db.Exec(f.reads.reword(c.statement))
 			require.NoError(t, err)
 
 			_, err = f.events(damaged.Run, 0)

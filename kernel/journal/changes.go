@@ -6,16 +6,24 @@ import (
 	"github.com/halter-run/halter/contracts"
 )
 
+// Cancellations is watched in place of a run, to hear that another process has asked to cancel one.
+const Cancellations contracts.RunID = "cancellations"
+
 // changes tells watchers in this process of commits to a run.
 type changes struct {
 	mu       sync.Mutex
 	watchers map[contracts.RunID]map[chan<- struct{}]struct{}
+
+	listen, stop func() // for other processes' commits; nil on SQLite
 }
 
 // Watch sends on wake, if there is room, whenever this process commits to the
-// run. Commits by other processes have to be polled for.
+// run. On PostgreSQL it does so for most commits of other processes; poll for the rest.
 func (s *Store) Watch(id contracts.RunID, wake chan<- struct{}) (stop func()) {
 	c := &s.changes
+	if c.listen != nil {
+		c.listen()
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.watchers == nil {

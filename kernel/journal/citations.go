@@ -79,6 +79,5 @@ func (s *Store) WithRoots(use func([]Run) error) error {
 
 // Shrink gives the space of deleted runs back to the file system.
 func (s *Store) Shrink() error {
-	_, err := s.db.Exec(`VACUUM; PRAGMA wal_checkpoint(TRUNCATE)`)
-	return err
+	return s.tidy(`VACUUM; PRAGMA wal_checkpoint(TRUNCATE)`)
 }

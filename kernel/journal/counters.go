@@ -24,9 +24,12 @@ func (s *Store) HoldDaily(l *Lease, decide func(spent, held event.Amount) event.
 		if err := fence(tx, l); err != nil {
 			return err
 		}
-		now := time.Now()
+		now, err := tx.now()
+		if err != nil {
+			return err
+		}
 		var spent event.Amount
-		err := tx.row(`SELECT coalesce(sum(cost), 0), coalesce(sum(tokens), 0) FROM daily_spend WHERE day = $1 AND scope = $2`,
+		err = tx.row(`SELECT coalesce(sum(cost), 0), coalesce(sum(tokens), 0) FROM daily_spend WHERE day = $1 AND scope = $2`,
 			day(now), l.scope).Scan(&spent.Cost, &spent.Tokens)
 		if err != nil {
 			return err

@@ -17,6 +17,9 @@ func (s *Store) DeleteThread(id contracts.ThreadID) (roots []Run, err error) {
 		if len(roots) == 0 {
 			return notFound("thread", string(id))
 		}
+		if err := s.CheckHere(lastPinned(roots)); err != nil {
+			return err
+		}
 		if err := checkUncited(tx, id); err != nil {
 			return err
 		}
@@ -37,8 +40,7 @@ func (s *Store) DeleteThread(id contracts.ThreadID) (roots []Run, err error) {
 		return nil, err
 	}
 	// The write-ahead log still has the pages as they were.
-	_, err = s.db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`)
-	return roots, err
+	return roots, s.tidy(`PRAGMA wal_checkpoint(TRUNCATE)`)
 }
 
 func deleteTree(tx *statements, root contracts.RunID) error {

@@ -1,6 +1,9 @@
 package journal
 
 import (
+	"errors"
+	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -8,18 +11,51 @@ import (
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
+	"github.com/halter-run/halter/kernel/journal/pgtest"
 )
 
 type fixture struct {
 	*Store
 	t   *testing.T
 	dir string
+	url string // empty on SQLite
+}
+
+// postgres is nil while the tests run on SQLite.
+var postgres *pgtest.Server
+
+// TestMain holds both databases to the same tests.
+func TestMain(m *testing.M) {
+	if status := m.Run(); status != 0 || os.Getenv(homeVariable) != "" {
+		os.Exit(status)
+	}
+	var err error
+	if postgres, err = pgtest.New(); errors.Is(err, pgtest.ErrNotInstalled) {
+		fmt.Println("not tested on PostgreSQL:", err)
+		return
+	} else if err != nil {
+		panic(err)
+	}
+	defer postgres.Close()
+	fmt.Println("on PostgreSQL:")
+	m.Run()
+}
+
+func openEither(dir, url string) (*Store, error) {
+	if url == "" {
+		return Open(dir)
+	}
+	return OpenFleet(Fleet{URL: url, StateDir: dir})
 }
 
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{t: t, dir: t.TempDir()}
 	var err error
-	f.Store, err = Open(f.dir)
+	if postgres != nil {
+		f.url, err = postgres.NewDatabase()
+		require.NoError(t, err)
+	}
+	f.Store, err = openEither(f.dir, f.url)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, f.Close()) })
 	return f

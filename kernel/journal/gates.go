@@ -89,13 +89,22 @@ func (s *Store) Answer(id string, answer Answer, note string) (g Gate, err error
 }
 
 func queueUnblocked(tx *statements, root contracts.RunID) error {
-	return tx.exec(`UPDATE runs AS r SET status = 'queued' WHERE root = $1 AND status = 'waiting' AND NOT EXISTS (SELECT 1 FROM `+pendingGates+`)`, root)
+	queued, err := tx.change(`UPDATE runs AS r SET status = 'queued' WHERE root = $1 AND status = 'waiting' AND NOT EXISTS (SELECT 1 FROM `+pendingGates+`)`, root)
+	if !queued {
+		return err
+	}
+	return dispatchQueued(tx, root)
 }
 
 func openGate(tx *statements, lease *Lease, gate *event.Gate) error {
 	encoded, err := json.Marshal(gate)
 	if err != nil {
 		return err
+	}
+	if gate.Kind == event.TimeGate {
+		if err := dispatchIf(tx, lease.root, event.Running, gate.Until); err != nil {
+			return err
+		}
 	}
 	return tx.exec(`INSERT INTO gates (id, run, root, call, gate) VALUES ($1, $2, $3, $4, $5)`, gate.ID, lease.Run, lease.root, gate.Call, string(encoded))
 }

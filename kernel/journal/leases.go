@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -38,16 +39,22 @@ type Lease struct {
 func (s *Store) Claim(id contracts.RunID, owner string, term time.Duration, dead func(owner string) bool) (*Lease, error) {
 	l := &Lease{Run: id, owner: owner, dead: dead}
 	err := s.writer.do(committed, func(tx *statements) error {
-		var holder string
+		var holder, dir, machine string
 		var until int64
-		err := tx.row(`SELECT number, epoch + 1, root, scope, status, cancelling, head_seq, head_hash, coalesce(owner, ''), lease_until FROM runs WHERE id = $1`, id).
-			Scan(&l.number, &l.epoch, &l.root, &l.scope, &l.Status, &l.Cancelling, &l.head.seq, &l.head.hash, &holder, &until)
+		err := tx.row(`SELECT number, epoch + 1, root, scope, status, cancelling, head_seq, head_hash, coalesce(owner, ''), lease_until, dir, machine FROM runs WHERE id = $1`, id).
+			Scan(&l.number, &l.epoch, &l.root, &l.scope, &l.Status, &l.Cancelling, &l.head.seq, &l.head.hash, &holder, &until, &dir, &machine)
 		if err != nil {
 			return missing(err, "run", string(id))
 		}
-		now := time.Now()
+		now, err := tx.now()
+		if err != nil {
+			return err
+		}
 		if holder != "" && until > now.UnixMilli() && !dead(holder) {
 			return ErrHeld
+		}
+		if err := s.pin(tx, l, dir, machine); err != nil {
+			return err
 		}
 		status := event.Running
 		if l.Status.Final() {
@@ -59,11 +66,21 @@ func (s *Store) Claim(id contracts.RunID, owner string, term time.Duration, dead
 	return l, err
 }
 
-// Renew extends all of owner's leases and returns the runs that it still holds.
-func (s *Store) Renew(owner string, term time.Duration) (held []contracts.RunID, err error) {
-	err = s.writer.do(committed, func(tx *statements) (err error) {
-		held, err = collect(tx, column[contracts.RunID], `UPDATE runs SET lease_until = $2 WHERE owner = $1 RETURNING id`,
-			owner, time.Now().Add(term).UnixMilli())
+// Renew extends owner's leases on the given runs, and returns those that it still
+// holds. Any other lease of its own, such as one that it failed to release, runs out.
+func (s *Store) Renew(owner string, term time.Duration, runs []contracts.RunID) (held []contracts.RunID, err error) {
+	list, err := json.Marshal(runs)
+	if err != nil {
+		return nil, err
+	}
+	err = s.writer.do(committed, func(tx *statements) error {
+		now, err := tx.now()
+		if err != nil {
+			return err
+		}
+		held, err = collect(tx, column[contracts.RunID],
+			`UPDATE runs SET lease_until = $2 WHERE owner = $1 AND id IN (SELECT value FROM json_each($3)) RETURNING id`,
+			owner, now.Add(term).UnixMilli(), string(list))
 		return err
 	})
 	return held, err
@@ -118,7 +135,11 @@ func fence(tx *statements, l *Lease) error {
 // RequestCancel asks whoever holds or next claims an unfinished run to cancel it.
 func (s *Store) RequestCancel(id contracts.RunID) error {
 	return s.writer.do(synced, func(tx *statements) error {
-		return tx.exec(`UPDATE runs SET cancelling = TRUE WHERE id = $1 AND status IN ('queued', 'running', 'waiting')`, id)
+		err := tx.exec(`UPDATE runs SET cancelling = TRUE WHERE id = $1 AND status IN ('queued', 'running', 'waiting')`, id)
+		if err != nil || s.fleet == nil {
+			return err
+		}
+		return enqueue(tx, id) // only the machine that has its files can end it
 	})
 }
 

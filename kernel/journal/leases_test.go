@@ -23,7 +23,7 @@ func TestALeaseIsTakenOnlyFromADeadOrSilentWorker(t *testing.T) {
 	require.NoError(t, err, "the second lease has run out")
 
 	for owner, want := range map[string][]contracts.RunID{"first": nil, "third": {id}} {
-		held, err := f.Renew(owner, time.Hour)
+		held, err := f.Renew(owner, time.Hour, []contracts.RunID{id})
 		require.NoError(t, err)
 		assert.Equal(t, want, held)
 	}

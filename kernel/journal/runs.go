@@ -27,8 +27,10 @@ type Run struct {
 	Outcome event.Outcome
 	Usage   event.Usage // with its descendants'
 
-	Owner      string // the worker that holds its lease, if any
-	LeaseUntil time.Time
+	Owner      string    // the worker that holds its lease, if any
+	LeaseUntil time.Time // by this machine's clock
+	// Machine has the run's stage and undo data. It is empty on SQLite, and for a run that may go anywhere.
+	Machine string
 }
 
 // inSubtree joins each run r to itself and its descendants d.
@@ -37,22 +39,25 @@ const inSubtree = `d.root = r.root AND substr(d.lineage, 1, length(r.lineage)) =
 func queryRuns(s *statements, where, order string, args ...any) ([]Run, error) {
 	return collect(s, scanRun, `
 		SELECT r.id, r.thread, r.scope, r.parent, r.root, r.title, r.model, r.loop, r.dir, r.created_at,
-			r.status, r.outcome, coalesce(r.owner, ''), r.lease_until,
+			r.status, r.outcome, coalesce(r.owner, ''), r.lease_until, `+s.clock+`, r.machine,
 			sum(d.model_calls), sum(d.tool_calls), sum(d.input_tokens), sum(d.output_tokens), sum(d.cost), sum(d.unpriced)
 		FROM runs r JOIN runs d ON `+inSubtree+` WHERE `+where+` GROUP BY r.number ORDER BY r.number `+order, args...)
 }
 
 func scanRun(row scanner, r *Run) error {
-	var created, leaseUntil int64
+	var created, leaseUntil, clock int64
 	var outcome []byte
 	u := &r.Usage
 	err := row.Scan(&r.ID, &r.Thread, &r.Scope, &r.Parent, &r.Root, &r.Title, &r.Model, &r.Loop, &r.Dir, &created,
-		&r.Status, &outcome, &r.Owner, &leaseUntil,
+		&r.Status, &outcome, &r.Owner, &leaseUntil, &clock, &r.Machine,
 		&u.ModelCalls, &u.ToolCalls, &u.InputTokens, &u.OutputTokens, &u.Cost, &u.Unpriced)
 	if err != nil {
 		return err
 	}
 	r.CreatedAt, r.LeaseUntil = time.UnixMilli(created), time.UnixMilli(leaseUntil)
+	if clock != 0 {
+		r.LeaseUntil = time.Now().Add(time.Duration(leaseUntil-clock) * time.Millisecond)
+	}
 	if err := json.Unmarshal(outcome, &r.Outcome); err != nil {
 		// One bad row must not hide every other run from a list.
 		r.Outcome.Failure = contracts.Failf(contracts.JournalDamaged, "%v", &DamagedError{r.ID, "its outcome is unreadable"})

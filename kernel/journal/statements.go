@@ -5,24 +5,33 @@ import (
 	"database/sql"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/halter-run/halter/contracts"
 )
 
 // statements runs queries on the readers' pool or the writer's connection,
 // preparing each one once.
 type statements struct {
+	*dialect
+	// outage is nil unless a query may be repeated; send, unless there is a fleet to dispatch runs to.
+	outage *outage
+	send   func(run contracts.RunID, machine string, at time.Time) error
+
 	prepare  func(context.Context, string) (*sql.Stmt, error)
 	prepared sync.Map // query to *sql.Stmt
 	closed   atomic.Bool
 }
 
-func (s *statements) statement(query string) (*sql.Stmt, error) {
+func (s *statements) statement(query string, args []any) (*sql.Stmt, error) {
 	if s.closed.Load() {
 		return nil, ErrClosed
 	}
+	s.storable(args)
 	if stmt, ok := s.prepared.Load(query); ok {
 		return stmt.(*sql.Stmt), nil
 	}
-	stmt, err := s.prepare(context.Background(), query)
+	stmt, err := s.prepare(context.Background(), s.reword(query))
 	if err == nil {
 		s.prepared.Store(query, stmt)
 	}
@@ -38,7 +47,7 @@ func (s *statements) close() {
 
 // change runs a statement and reports whether it touched a row.
 func (s *statements) change(query string, args ...any) (bool, error) {
-	stmt, err := s.statement(query)
+	stmt, err := s.statement(query, args)
 	if err != nil {
 		return false, err
 	}
@@ -59,21 +68,36 @@ type scanner interface {
 	Scan(into ...any) error
 }
 
-type failedRow struct{ err error }
+// oneRow is a query that runs when it is scanned.
+type oneRow struct {
+	on    *statements
+	query string
+	args  []any
+}
 
-func (r failedRow) Scan(...any) error { return r.err }
+func (s *statements) row(query string, args ...any) scanner { return oneRow{s, query, args} }
 
-func (s *statements) row(query string, args ...any) scanner {
-	stmt, err := s.statement(query)
-	if err != nil {
-		return failedRow{err}
-	}
-	return stmt.QueryRow(args...)
+func (r oneRow) Scan(into ...any) error {
+	return r.on.outage.ride(func() error {
+		stmt, err := r.on.statement(r.query, r.args)
+		if err != nil {
+			return err
+		}
+		return stmt.QueryRow(r.args...).Scan(into...)
+	})
 }
 
 // collect runs a query and scans each of its rows.
-func collect[T any](s *statements, scan func(scanner, *T) error, query string, args ...any) ([]T, error) {
-	stmt, err := s.statement(query)
+func collect[T any](s *statements, scan func(scanner, *T) error, query string, args ...any) (all []T, err error) {
+	err = s.outage.ride(func() (err error) {
+		all, err = collectOnce(s, scan, query, args)
+		return err
+	})
+	return all, err
+}
+
+func collectOnce[T any](s *statements, scan func(scanner, *T) error, query string, args []any) ([]T, error) {
+	stmt, err := s.statement(query, args)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,9 @@
 // Package journal stores runs as append-only, hash-chained events, with the
 // index tables that derive from them and change in the same transaction.
 //
-// Any number of processes may share a store. Within one, a single writer
+// Any number of processes may share a store: a SQLite file on one machine, or
+// a PostgreSQL database on many. One of them writes at a time.
+// Within one, a single writer
 // batches the commits of all runs.
 package journal
 
@@ -9,11 +11,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
 
-	_ "modernc.org/sqlite" // the database/sql driver
+	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // ErrNotFound is wrapped by the error for a run, thread, gate or secret that does not exist.
@@ -28,52 +27,35 @@ type Store struct {
 	reads   *statements
 	writer  *writer
 	changes changes
+
+	fleet   *pgxpool.Config // nil on SQLite
+	machine string
 }
 
-// Open opens the journal in dir, creating or migrating it if need be.
-func Open(dir string) (*Store, error) {
-	path := filepath.Join(dir, "journal.db")
-	store, err := open(path)
-	if err != nil {
-		return nil, fmt.Errorf("open the journal %s: %w", path, err)
-	}
-	return store, nil
-}
-
-func open(path string) (*Store, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	source := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(60000)&_pragma=secure_delete(on)"}
-	db, err := sql.Open("sqlite", source.String())
-	if err != nil {
-		return nil, err
-	}
+func limitConnections(db *sql.DB) *sql.DB {
 	const connections = 5 // the writer's, and some for readers
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	if err := migrate(db, path); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	w, err := startWriter(db)
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return &Store{db: db, reads: &statements{prepare: db.PrepareContext}, writer: w}, nil
+	return db
 }
 
 // Close finishes the commits under way and closes the store.
 func (s *Store) Close() error {
 	err := s.writer.stop()
 	s.reads.close()
+	if s.fleet != nil {
+		s.changes.stop()
+	}
 	return errors.Join(err, s.db.Close())
 }
 
-// Verify runs the database's own integrity check and a synced write.
+// Verify runs SQLite's own integrity check, and a synced write.
 func (s *Store) Verify() error {
-	var report string
-	if err := s.reads.row(`PRAGMA quick_check(1)`).Scan(&report); err != nil {
-		return err
+	report := "ok"
+	if s.fleet == nil {
+		if err := s.reads.row(`PRAGMA quick_check(1)`).Scan(&report); err != nil {
+			return err
+		}
 	}
 	if report != "ok" {
 		return fmt.Errorf("the database is damaged: %s", report)

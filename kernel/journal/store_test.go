@@ -16,7 +16,7 @@ func TestAFailingWriteLeavesTheRestOfItsBatchCommitted(t *testing.T) {
 	refused := errors.New("refused")
 	job := func(name string, result error) *write {
 		return &write{apply: func(tx *statements) error {
-			return errors.Join(tx.exec(`INSERT INTO secrets VALUES ($1, x'00')`, name), result)
+			return errors.Join(tx.exec(`INSERT INTO secrets VALUES ($1, $2)`, name, []byte{0}), result)
 		}}
 	}
 	batch := []*write{job("a", nil), job("b", refused), job("a", nil), job("c", nil)}
@@ -24,16 +24,18 @@ func TestAFailingWriteLeavesTheRestOfItsBatchCommitted(t *testing.T) {
 
 	assert.NoError(t, errors.Join(batch[0].err, batch[3].err))
 	assert.ErrorIs(t, batch[1].err, refused)
-	assert.ErrorContains(t, batch[2].err, "UNIQUE")
+	assert.Regexp(t, "(?i)unique", batch[2].err)
 	secrets, err := f.Secrets()
 	require.NoError(t, err)
 	assert.Equal(t, []SealedSecret{{"a", []byte{0}}, {"c", []byte{0}}}, secrets)
 }
 
+const homeVariable, urlVariable = "JOURNAL_TEST_HOME", "JOURNAL_TEST_URL"
+
 func TestSeveralProcessesOpenOneNewHomeAtOnce(t *testing.T) {
-	const variable, processes, runsEach = "JOURNAL_TEST_HOME", 6, 5
-	if dir := os.Getenv(variable); dir != "" {
-		store, err := Open(dir)
+	const processes, runsEach = 6, 5
+	if dir := os.Getenv(homeVariable); dir != "" {
+		store, err := openEither(dir, os.Getenv(urlVariable))
 		require.NoError(t, err)
 		for range runsEach {
 			_, err := store.Admit(admission())
@@ -44,11 +46,17 @@ func TestSeveralProcessesOpenOneNewHomeAtOnce(t *testing.T) {
 	}
 
 	dir := filepath.Join(t.TempDir(), "a new home?#%")
+	var url string
+	if postgres != nil {
+		var err error
+		url, err = postgres.NewDatabase()
+		require.NoError(t, err)
+	}
 	reports := make(chan string)
 	for range processes {
 		go func() {
 			process := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-			process.Env = append(os.Environ(), variable+"="+dir)
+			process.Env = append(os.Environ(), homeVariable+"="+dir, urlVariable+"="+url)
 			output, _ := process.CombinedOutput() // the report says more than the status
 			reports <- string(output)
 		}()
@@ -56,7 +64,7 @@ func TestSeveralProcessesOpenOneNewHomeAtOnce(t *testing.T) {
 	for range processes {
 		assert.Regexp(t, "^PASS", <-reports)
 	}
-	store, err := Open(dir)
+	store, err := openEither(dir, url)
 	require.NoError(t, err)
 	defer store.Close()
 	runs, err := store.Roots(nil, "", 0)
@@ -69,7 +77,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	f := newFixture(t)
 	_, err := f.db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, TRUE)`)
 	require.NoError(t, err)
-	_, err = Open(f.dir)
+	_, err = openEither(f.dir, f.url)
 	assert.ErrorContains(t, err, "upgrade Halter")
 }
 
@@ -84,6 +92,9 @@ func TestAFileThatIsNoJournalIsNamedAndLeftAlone(t *testing.T) {
 }
 
 func TestOnlyTheOwnerCanReadTheJournal(t *testing.T) {
+	if postgres != nil {
+		t.Skip("the database's own roles decide that")
+	}
 	f := newFixture(t)
 	f.claimed()
 	entries, err := os.ReadDir(f.dir)

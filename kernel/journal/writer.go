@@ -1,10 +1,6 @@
 package journal
 
 import (
-	"context"
-	"database/sql"
-	"errors"
-	"slices"
 	"sync"
 )
 
@@ -25,12 +21,18 @@ type write struct {
 	done       chan struct{}
 }
 
+// A committer has a database's one turn to write while it applies a batch. A
+// write seldom fails, so rather than pay for a savepoint each, it leaves the
+// failed one out and starts again.
+type committer interface {
+	commit(batch []*write) error
+	close() error
+}
+
 // writer commits together whatever arrived while it was committing, which is
 // what makes a sync for a hundred runs cost about as much as for one.
 type writer struct {
-	conn    *sql.Conn
-	tx      *statements
-	mode    durability
+	committer
 	stopped chan struct{}
 
 	mu      sync.Mutex
@@ -39,18 +41,11 @@ type writer struct {
 	closing bool
 }
 
-func startWriter(db *sql.DB) (*writer, error) {
-	conn, err := db.Conn(context.Background())
-	if err != nil {
-		return nil, err
-	}
-	w := &writer{conn: conn, tx: &statements{prepare: conn.PrepareContext}, stopped: make(chan struct{})}
+func startWriter(c committer) *writer {
+	w := &writer{committer: c, stopped: make(chan struct{})}
 	w.arrived.L = &w.mu
-	if err := w.setMode(synced); err != nil {
-		return nil, errors.Join(err, conn.Close())
-	}
 	go w.run()
-	return w, nil
+	return w
 }
 
 func (w *writer) do(d durability, apply func(tx *statements) error) error {
@@ -73,8 +68,7 @@ func (w *writer) stop() error {
 	w.mu.Unlock()
 	w.arrived.Signal()
 	<-w.stopped
-	w.tx.close()
-	return w.conn.Close()
+	return w.close()
 }
 
 func (w *writer) run() {
@@ -102,53 +96,15 @@ func (w *writer) take() []*write {
 	return batch
 }
 
-// commit tries the batch as a whole. A write seldom fails, so rather than pay
-// for a savepoint each, it leaves the failed one out and starts again.
-func (w *writer) commit(batch []*write) error {
-	needed := durability(slices.ContainsFunc(batch, func(job *write) bool { return job.durability == synced }))
-	if needed != w.mode {
-		if err := w.setMode(needed); err != nil {
-			return err
-		}
-	}
-	for {
-		if err := w.tx.exec(`BEGIN IMMEDIATE`); err != nil {
-			return err
-		}
-		var err error
-		if w.applyAll(batch) {
-			if err = w.tx.exec(`COMMIT`); err == nil {
-				return nil
-			}
-		}
-		_ = w.tx.exec(`ROLLBACK`) // some errors have rolled back already
-		if err != nil {
-			return err
-		}
-	}
-}
-
-func (w *writer) applyAll(batch []*write) bool {
+// applyAll stops at the first write that fails, and returns it.
+func applyAll(tx *statements, batch []*write) (failed *write) {
 	for _, job := range batch {
 		if job.err != nil {
 			continue
 		}
-		if job.err = job.apply(w.tx); job.err != nil {
-			return false
+		if job.err = job.apply(tx); job.err != nil {
+			return job
 		}
 	}
-	return true
-}
-
-func (w *writer) setMode(d durability) error {
-	pragma := `PRAGMA synchronous = NORMAL`
-	if d == synced {
-		pragma = `PRAGMA synchronous = FULL`
-	}
-	// A pragma acts when it is prepared, so this one cannot be kept.
-	_, err := w.conn.ExecContext(context.Background(), pragma)
-	if err == nil {
-		w.mode = d
-	}
-	return err
+	return nil
 }

@@ -96,6 +96,12 @@ func (s *Supervisor) Cancel(ctx context.Context, id contracts.RunID) (journal.Ru
 		return journal.Run{}, err
 	}
 	s.passOnCancellations()
+	if run, err := s.store.Run(id); err == nil && s.store.CheckHere(run) != nil {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeoutCause(ctx, s.timing.Lease,
+			journal.Conflictf("run %s will be cancelled when a worker on the machine %s, which has its files, takes it up", id, run.Machine))
+		defer stop()
+	}
 	return s.await(ctx, id, event.Status.Final)
 }
 
@@ -137,7 +143,7 @@ func (s *Supervisor) await(ctx context.Context, id contracts.RunID, reached func
 
 // adopt starts a root that has no live worker. Children go with their root.
 func (s *Supervisor) adopt(run journal.Run) (*drive, error) {
-	if run.Parent != "" || run.Status == event.Running && !s.Abandoned(run) {
+	if run.Parent != "" || s.store.CheckHere(run) != nil || run.Status == event.Running && !s.Abandoned(run) {
 		return nil, nil
 	}
 	d, err := s.start(run.ID)

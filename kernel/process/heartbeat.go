@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/journal"
 )
 
 // Timing sets how long a lease lasts and how often it is renewed.
@@ -35,13 +36,13 @@ func (t Timing) allowedFailures() int { return min(int(t.Lease/(2*t.Heartbeat)),
 // heartbeat has a goroutine to itself, so that no amount of work delays it.
 func (s *Supervisor) heartbeat() {
 	failures := 0
-	s.every(s.timing.Heartbeat, func() {
+	s.every(s.timing.Heartbeat, nil, func() {
 		before := s.holdings()
 		if len(before) == 0 {
 			failures = 0
 			return
 		}
-		kept, err := s.renew()
+		kept, err := s.renew(before)
 		if err == nil {
 			failures = 0
 		} else if failures++; failures < s.timing.allowedFailures() {
@@ -55,11 +56,15 @@ func (s *Supervisor) heartbeat() {
 	})
 }
 
-func (s *Supervisor) renew() (map[contracts.RunID]bool, error) {
+func (s *Supervisor) renew(held map[*Lease]context.CancelCauseFunc) (map[contracts.RunID]bool, error) {
+	var runs []contracts.RunID
+	for lease := range held {
+		runs = append(runs, lease.Run)
+	}
 	kept := map[contracts.RunID]bool{}
 	renewed := make(chan error, 1)
 	go func() {
-		ids, err := s.store.Renew(s.presence.worker, s.timing.Lease)
+		ids, err := s.store.Renew(s.presence.worker, s.timing.Lease, runs)
 		for _, id := range ids {
 			kept[id] = err == nil
 		}
@@ -73,7 +78,11 @@ func (s *Supervisor) renew() (map[contracts.RunID]bool, error) {
 	}
 }
 
-func (s *Supervisor) watchCancellations() { s.every(PollInterval, s.passOnCancellations) }
+func (s *Supervisor) watchCancellations() {
+	asked := make(chan struct{}, 1)
+	defer s.store.Watch(journal.Cancellations, asked)()
+	s.every(PollInterval, asked, s.passOnCancellations)
+}
 
 func (s *Supervisor) passOnCancellations() {
 	held := s.holdings()
@@ -94,12 +103,14 @@ func (s *Supervisor) holdings() map[*Lease]context.CancelCauseFunc {
 	return maps.Clone(s.held)
 }
 
-func (s *Supervisor) every(interval time.Duration, do func()) {
+func (s *Supervisor) every(interval time.Duration, sooner <-chan struct{}, do func()) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ticker.C:
+			do()
+		case <-sooner:
 			do()
 		case <-s.quit:
 			return

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -17,13 +18,14 @@ import (
 // this machine know at once, and need not wait for its leases to run out.
 type presence struct {
 	dir      string
+	machine  string // starts the name of each of its workers
 	worker   string
 	announce func() error // before the first claim
 	file     *os.File
 }
 
-func newPresence(dir string) *presence {
-	p := &presence{dir: dir, worker: event.NewID()}
+func newPresence(dir, machine string) *presence {
+	p := &presence{dir: dir, machine: machine, worker: machine + event.NewID()}
 	p.announce = sync.OnceValue(func() (err error) {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err
@@ -43,8 +45,11 @@ func (p *presence) withdraw() error {
 	return errors.Join(os.Remove(p.file.Name()), p.file.Close())
 }
 
-// dead is true only when it is certain.
+// dead is true only when it is certain, which it never is of another machine's worker.
 func (p *presence) dead(worker string) bool {
+	if !strings.HasPrefix(worker, p.machine) {
+		return false
+	}
 	file, err := os.Open(filepath.Join(p.dir, worker))
 	if err != nil {
 		return errors.Is(err, fs.ErrNotExist)

@@ -21,7 +21,7 @@ func (s *Supervisor) Drive(ctx context.Context, id contracts.RunID) error {
 }
 
 // Worker drives the roots that need it, a bounded number at a time and in the
-// order in which it learns of them. It learns from Offer and from Scan.
+// order in which it learns of them. It learns from Offer, Receive and Scan.
 type Worker struct {
 	supervisor *Supervisor
 	limit      int
@@ -30,6 +30,9 @@ type Worker struct {
 	ctx     context.Context
 	suspend context.CancelFunc
 	drives  sync.WaitGroup
+
+	receiving     context.Context
+	stopReceiving context.CancelFunc
 
 	mu       sync.Mutex
 	jobs     map[contracts.RunID]*job
@@ -50,6 +53,8 @@ type job struct {
 	// A scan leaves it alone until notBefore. pause is how long that was after its last failure.
 	notBefore time.Time
 	pause     time.Duration
+	// finished is closed when it is no longer taken.
+	finished chan struct{}
 }
 
 // The pause before a run that could not be driven is tried again doubles between these.
@@ -62,6 +67,7 @@ const (
 func (s *Supervisor) NewWorker(limit int, drive func(context.Context, journal.Run) error) *Worker {
 	w := &Worker{supervisor: s, limit: limit, drive: drive, jobs: map[contracts.RunID]*job{}}
 	w.ctx, w.suspend = context.WithCancel(s.ctx)
+	w.receiving, w.stopReceiving = context.WithCancel(w.ctx)
 	return w
 }
 
@@ -89,6 +95,7 @@ func (w *Worker) Drain(ctx context.Context) {
 	w.mu.Lock()
 	w.draining = true
 	w.mu.Unlock()
+	w.stopReceiving()
 	defer w.suspend()
 	defer context.AfterFunc(ctx, w.suspend)()
 	w.drives.Wait()
@@ -97,7 +104,7 @@ func (w *Worker) Drain(ctx context.Context) {
 // take and dispatch need w.mu.
 func (w *Worker) take(j *job) {
 	if !j.taken {
-		j.taken, w.line = true, append(w.line, j)
+		j.taken, j.finished, w.line = true, make(chan struct{}), append(w.line, j)
 		w.dispatch()
 	}
 }
@@ -115,7 +122,7 @@ func (w *Worker) dispatch() {
 func (w *Worker) work(id contracts.RunID, due bool) error {
 	for {
 		run, err := w.supervisor.store.Run(id)
-		if err != nil || !w.supervisor.undriven(run) && (!due || run.Status != event.Waiting) {
+		if err != nil || w.supervisor.store.CheckHere(run) != nil || !w.supervisor.undriven(run) && (!due || run.Status != event.Waiting) {
 			return err
 		}
 		// A gate may be answered while its run parks, which leaves the run queued.
@@ -127,7 +134,7 @@ func (w *Worker) work(id contracts.RunID, due bool) error {
 }
 
 func (s *Supervisor) undriven(run journal.Run) bool {
-	return run.Parent == "" && (run.Status == event.Queued || s.Abandoned(run))
+	return run.Parent == "" && s.store.CheckHere(run) == nil && (run.Status == event.Queued || s.Abandoned(run))
 }
 
 func (w *Worker) finish(j *job, err error) {
@@ -135,6 +142,7 @@ func (w *Worker) finish(j *job, err error) {
 	defer w.mu.Unlock()
 	w.active--
 	j.taken = false
+	close(j.finished)
 	switch {
 	case j.again:
 		w.take(j)

@@ -10,9 +10,9 @@ import (
 
 const (
 	scanInterval = 200 * time.Millisecond
-	// courtesy is how long a run that another process queued is left to it. A
+	// Courtesy is how long a run that another process queued is left to it. A
 	// command that admits or approves a run in order to drive it claims it at once.
-	courtesy = time.Second
+	Courtesy = time.Second
 )
 
 // Scan finds work in the journal until the worker has drained: roots that are
@@ -47,7 +47,7 @@ func (w *Worker) scan(now time.Time) error {
 		if j == nil {
 			j = &job{id: run.ID}
 			if run.Status == event.Queued {
-				j.notBefore = now.Add(courtesy)
+				j.notBefore = now.Add(Courtesy)
 			}
 			w.jobs[run.ID] = j
 		}

@@ -33,8 +33,8 @@ func TestAQueuedRunIsLeftToWhoeverQueuedItForAWhile(t *testing.T) {
 	m, now := newMachine(t), time.Now()
 	scan := m.scanner(m.complete)
 	assert.Equal(t, 0, scan(now))
-	assert.Equal(t, 0, scan(now.Add(courtesy-time.Millisecond)))
-	assert.Equal(t, 1, scan(now.Add(courtesy)))
+	assert.Equal(t, 0, scan(now.Add(Courtesy-time.Millisecond)))
+	assert.Equal(t, 1, scan(now.Add(Courtesy)))
 	assert.Equal(t, 1, scan(now.Add(time.Hour)))
 }
 
@@ -42,7 +42,7 @@ func TestARunThatCannotBeDrivenIsTriedLessAndLessOften(t *testing.T) {
 	m := newMachine(t)
 	scan := m.scanner(func(context.Context, *Lease) error { return errors.New("no") })
 	scan(time.Now())
-	require.Equal(t, 1, scan(time.Now().Add(courtesy)))
+	require.Equal(t, 1, scan(time.Now().Add(Courtesy)))
 	for i, seconds := range []time.Duration{2, 4, 8, 16, 32, 60, 60} {
 		pause := seconds * time.Second
 		assert.Equal(t, i+1, scan(time.Now().Add(pause/2)))

@@ -66,6 +66,24 @@ func (k *Kernel) NeedsPrices(limits event.Limits) bool {
 	return limits.NeedsPrices || k.config.Daily.Cost > 0
 }
 
+// CheckMachine repeats, before a claim, the checks that a run admitted by
+// another machine of a fleet has not had against this one's state folder.
+func (k *Kernel) CheckMachine(thread contracts.ThreadID) error {
+	if k.store.Machine() == "" {
+		return nil
+	}
+	if _, err := k.Vault.All(); err != nil {
+		return err
+	}
+	runs, err := k.store.Thread(thread)
+	for _, run := range runs {
+		if run.Outcome.Fate == event.Staged && k.HalfApplied(run.ID) {
+			return halfApplied(run.ID)
+		}
+	}
+	return err
+}
+
 func (k *Kernel) secrets() ([]secret.Secret, *secret.Redactor, error) {
 	secrets, err := k.Vault.All()
 	values := slices.Clone(k.config.Keys)

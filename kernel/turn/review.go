@@ -14,6 +14,9 @@ import (
 // Diff writes a run's changes, staged or applied, as a unified diff.
 func (k *Kernel) Diff(id contracts.RunID, w io.Writer) error {
 	run, err := k.store.Run(id)
+	if err == nil {
+		err = k.store.CheckHere(run)
+	}
 	switch fate := run.Outcome.Fate; {
 	case err != nil:
 		return err

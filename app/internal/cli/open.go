@@ -144,7 +144,8 @@ func options(folders config.Folders, s *config.Config) halter.Options {
 	box := s.Sandbox
 	o := halter.Options{
 		StateDir: folders.State, CacheDir: folders.Cache, ConfigDir: folders.Config, Environ: os.Environ(),
-		Model: s.Model, Fallbacks: s.Fallbacks, CompactionModel: s.Slots.Compaction, SubagentModel: s.Slots.Subagent,
+		DatabaseURL: os.Getenv("HALTER_DATABASE_URL"),
+		Model:       s.Model, Fallbacks: s.Fallbacks, CompactionModel: s.Slots.Compaction, SubagentModel: s.Slots.Subagent,
 		Providers: map[string]halter.Provider{}, Models: map[string]halter.ModelConfig{},
 		ShowAllTools: s.Disclosure != nil && !*s.Disclosure,
 		Grants:       s.Grants,

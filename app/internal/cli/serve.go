@@ -8,22 +8,18 @@ import (
 	"net/url"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	halter "github.com/halter-run/halter/app"
-	"github.com/halter-run/halter/app/internal/config"
 	"github.com/halter-run/halter/app/internal/server"
 )
 
 func init() { register((*console).serveCommand) }
 
 type serveFlags struct {
-	server.Config
+	workFlags
 	addr, maxBody string
-	verbose       bool
 }
 
 func (c *console) serveCommand() *cobra.Command {
@@ -37,13 +33,11 @@ Clients send HALTER_TOKEN as a bearer token. If it is not set, one is generated 
 	f := command.Flags()
 	f.SortFlags = false
 	f.StringVar(&flags.addr, "addr", "127.0.0.1:7420", "listen at this `HOST:PORT`; port 0 takes a free one")
-	f.StringArrayVar(&flags.Roots, "root", []string{"."}, "workspaces may lie under this `folder`")
+	flags.add(command)
 	f.StringArrayVar(&flags.Hosts, "host", nil, "answer to this `name`, besides localhost and addresses")
 	f.StringArrayVar(&flags.Env, "env", nil, "let requests pass this `variable` to commands")
-	f.IntVar(&flags.Concurrency, "concurrency", halter.DefaultConcurrency, "drive at most `N` runs at once")
 	f.IntVar(&flags.MaxQueued, "max-queued", 10_000, "refuse new runs while `N` wait for room")
 	f.StringVar(&flags.maxBody, "max-body", "16MiB", "refuse a request over this `size`")
-	f.DurationVar(&flags.Grace, "grace", 5*time.Second, "on SIGTERM, let runs go on for this `duration` before suspending them")
 	f.BoolVarP(&flags.verbose, "verbose", "v", false, "log reads too")
 	return command
 }
@@ -78,26 +72,11 @@ func (c *console) serve(flags serveFlags) error {
 		return err
 	}
 	signals := catchSignals()
-	h, err := c.open("", func(o *halter.Options) { o.Enqueue = true })
+	h, s, err := c.openServer(&flags.workFlags)
 	if err != nil {
 		return err
 	}
 	defer h.Close()
-
-	flags.Version, flags.Log, flags.Runtime, flags.Folders = c.release(), c.logger(flags.verbose), h.Runtime, h.folders
-	flags.Load = func(dir string) (*config.Config, halter.Options, error) {
-		folders, settings, err := load(dir)
-		if err != nil {
-			return nil, halter.Options{}, err
-		}
-		configured := options(folders, settings)
-		configured.TracerProvider = h.options.TracerProvider
-		return settings, configured, nil
-	}
-	s, err := server.New(flags.Config)
-	if err != nil {
-		return usageError{err}
-	}
 	listener, err := net.Listen("tcp", flags.addr)
 	if err != nil {
 		return usagef("%v; --addr chooses another address", err)

@@ -70,6 +70,7 @@ func (c *console) showCommand() *cobra.Command {
 				{"run", run.ID}, {"status", standing(run)}, {"started", run.CreatedAt.Local().Format(time.DateTime)},
 				{"thread", run.Thread}, {"parent", run.Parent}, {"folder", run.Dir},
 				{"model", run.Model}, {"loop", run.Loop}, {"isolation", run.Isolation},
+				{"machine", run.Machine}, {"waits for", run.WaitsFor},
 			} {
 				if fact[1] != "" {
 					facts = append(facts, fact)

@@ -105,7 +105,7 @@ const lastWords = 2 * time.Second
 // Serve answers requests and drives runs until ctx ends, and then drains.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	defer s.workspaces.close()
-	s.worker = s.rt.Work(halter.WorkOptions{Concurrency: s.config.Concurrency, Runtime: s.runtimeFor, Driven: s.driven, Failed: s.undriven})
+	s.startWorker()
 
 	requests, endRequests := context.WithCancelCause(context.Background())
 	defer endRequests(halter.ErrClosed)
@@ -127,11 +127,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	case err = <-served:
 	case <-ctx.Done():
 	}
-	s.draining.Store(true)
-	s.log.Info("draining", "grace", s.config.Grace.String())
-	grace, cancel := context.WithTimeout(context.Background(), s.config.Grace)
-	defer cancel()
-	s.worker.Drain(grace)
+	s.drain()
 
 	endRequests(halter.ErrClosed)
 	closing, cancel := context.WithTimeout(context.Background(), lastWords)
@@ -141,6 +137,28 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	s.log.Info("stopped")
 	return err
+}
+
+// Work drives runs until ctx ends, and then drains. It answers no requests.
+func (s *Server) Work(ctx context.Context) {
+	defer s.workspaces.close()
+	s.startWorker()
+	s.log.Info("working", "roots", s.roots.dirs, "machine", s.rt.Machine())
+	<-ctx.Done()
+	s.drain()
+	s.log.Info("stopped")
+}
+
+func (s *Server) startWorker() {
+	s.worker = s.rt.Work(halter.WorkOptions{Concurrency: s.config.Concurrency, Runtime: s.runtimeFor, Driven: s.driven, Failed: s.undriven})
+}
+
+func (s *Server) drain() {
+	s.draining.Store(true)
+	s.log.Info("draining", "grace", s.config.Grace.String())
+	grace, cancel := context.WithTimeout(context.Background(), s.config.Grace)
+	defer cancel()
+	s.worker.Drain(grace)
 }
 
 var errElsewhere = errors.New("its workspace is not under the roots")
