@@ -10,13 +10,17 @@ import (
 	"path/filepath"
 	"slices"
 
-	_ "modernc.org/sqlite" // the database/sql driver
+	"modernc.org/sqlite"
 )
 
 // Open opens the journal in dir, creating or migrating it if need be.
 func Open(dir string) (*Store, error) {
 	path := filepath.Join(dir, "journal.db")
 	store, err := open(path)
+	const ioError = 10 // the low byte of SQLite's extended codes for it
+	if cause, ok := errors.AsType[*sqlite.Error](err); ok && cause.Code()&0xff == ioError {
+		err = fmt.Errorf("%w; is the disk full?", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open the journal %s: %w", path, err)
 	}
