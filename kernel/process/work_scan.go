@@ -26,8 +26,12 @@ func (w *Worker) Scan(failed func(error)) {
 			failed(err)
 			pause = firstPause
 		}
+		rest := 20 * time.Since(began) // a large journal gets at most a twentieth of a core
+		if w.supervisor.store.Machine() != "" {
+			rest = min(rest, time.Second) // the time may have gone on waiting for the database to come back
+		}
 		select {
-		case <-time.After(max(pause, 20*time.Since(began))): // a large journal gets at most a twentieth of a core
+		case <-time.After(max(pause, rest)):
 		case <-w.ctx.Done():
 			return
 		}

@@ -173,3 +173,18 @@ func TestMachinesShareSecretsByACopyOfTheKey(t *testing.T) {
 	set(b, "SECOND").Exited(0)
 	assert.Contains(t, a.Run("secret", "list").Exited(0).Stdout, "SECOND")
 }
+
+func TestAnEmptyFolderWithALostMachinesNameEndsItsCancelledRuns(t *testing.T) {
+	f := newFleet(t, pgtest.Start(t), writes)
+	lost, heir := f.machine(), f.machine()
+	lost.Configure("[[grants]]\naction = \"ask\"\ntool = \"write_file\"\n")
+	lost.Run("run", "Go.")
+	run := f.latest(heir, is(halter.Waiting))
+	server := servetest.Start(t, heir, "--root", lost.Workspace, "--lease", "1s")
+	assert.Contains(t, server.Do("POST /v1/runs/"+run.ID+"/cancel", "").Is(http.StatusConflict), run.Machine)
+	server.Kill()
+
+	heir.Shell(`ln -sf ` + run.Machine + ` "$HALTER_HOME/machine"`)
+	heir.Start("worker", "--root", lost.Workspace)
+	f.latest(heir, is(halter.Cancelled))
+}
