@@ -6,7 +6,7 @@ BUILD_FLAGS = -ldflags '-X main.version=$(VERSION)'
 
 export CGO_ENABLED := 0
 
-.PHONY: build install demo test lint layers layers-diff conformance campaign
+.PHONY: build install demo test lint layers layers-diff conformance campaign bench
 
 build:
 	go build $(BUILD_FLAGS) -o bin/halter ./app/cmd/halter
@@ -40,6 +40,20 @@ layers-diff:
 conformance:
 	$(if $(DATA),,$(error name the data folder: make conformance DATA=FOLDER))
 	HALTER_CONFORMANCE_DATA=$(abspath $(DATA)) go test -count=1 -v ./tools/conformance/... ./tools/zioconformance/...
+
+CODEX_VERSION := 0.177.4
+CODEX := bin/codex-$(CODEX_VERSION)
+
+# Halter beside its peers; see docs/performance.md. With ARGS, the table of Zio beside starlark-go is left out.
+bench: build $(CODEX)
+	go build -o bin/bench/ ./tools/bench/...
+	GOWORK=off go build -C tools/peers -o $(CURDIR)/bin/bench/ ./...
+	@bin/bench/bench -codex $(CODEX) $(ARGS)
+	@$(if $(ARGS),,echo && bin/bench/starlark)
+
+$(CODEX):
+	npm install --prefix $@.part --ignore-scripts --no-audit --no-fund --no-update-notifier @openai/codex@$(CODEX_VERSION)
+	mv $@.part $@
 
 KILLS ?= 1000
 SEED ?= 1

@@ -60,6 +60,7 @@ require (
 	github.com/go-logr/stdr v1.2.2 // indirect
 	github.com/google/jsonschema-go v0.4.3 // indirect
 	github.com/google/uuid v1.6.0 // indirect
+	github.com/halter-run/halter/tools/bench/contestant v0.0.0
 	github.com/jackc/pgpassfile v1.0.0 // indirect
 	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect
 	github.com/jackc/pgx/v5 v5.13.0 // indirect
@@ -110,3 +111,5 @@ require (
 )
 
 replace github.com/halter-run/halter/loop/zio => ../loop/zio
+
+replace github.com/halter-run/halter/tools/bench/contestant => ./bench/contestant

@@ -1,7 +1,5 @@
 // Command starlark times Zio beside starlark-go on the same small programs, with
-// both interpreters counting steps. Run it in tools/peers:
-//
-//	GOWORK=off go run ./starlark
+// both interpreters counting steps. `make bench` runs it.
 //
 // It measures the process's CPU time, garbage collection included, and lets the
 // two take turns, so that a busy machine slows both alike.
@@ -14,13 +12,13 @@ import (
 	"log"
 	"runtime"
 	"slices"
-	"syscall"
 	"time"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
 	"github.com/halter-run/halter/loop/zio"
+	"github.com/halter-run/halter/tools/bench/contestant"
 )
 
 //go:embed programs
@@ -52,12 +50,12 @@ func measure(run func(file, text string) (string, error), file string) (string, 
 		log.Fatal(err)
 	}
 	runtime.GC()
-	start := cpuTime()
+	start := contestant.CPUTime()
 	result, err := run(file, string(text))
 	if err != nil {
 		log.Fatal(err)
 	}
-	return result, cpuTime() - start
+	return result, contestant.CPUTime() - start
 }
 
 func runZio(file, text string) (string, error) {
@@ -77,14 +75,6 @@ func runStarlark(file, text string) (string, error) {
 		return "", err
 	}
 	return globals["result"].String(), nil
-}
-
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		log.Fatal(err)
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func medianMillis(times []time.Duration) float64 {
