@@ -24,6 +24,7 @@ test:
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run $(PACKAGES)
+	cd tools/peers && GOWORK=off $(abspath $(GOLANGCI_LINT)) run ./...
 
 $(GOLANGCI_LINT):
 	GOWORK=off GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

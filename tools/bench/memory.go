@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 )
 
@@ -14,7 +13,7 @@ import (
 // descendants held at once. It sums proportional set sizes, so that a page which
 // several of them share counts once. It samples without pause, which slows the process.
 func waitAndWeigh(process *exec.Cmd) (peak int, err error) {
-	t := tree{process.Process.Pid: true, 0: false}
+	t := treeOf(process)
 	ended := make(chan error, 1)
 	go func() { ended <- process.Wait() }()
 	for len(ended) == 0 {
@@ -29,12 +28,18 @@ func waitAndWeigh(process *exec.Cmd) (peak int, err error) {
 // tree remembers which processes descend from the root, so that an orphan still counts.
 type tree map[int]bool
 
+func treeOf(root *exec.Cmd) tree { return tree{root.Process.Pid: true, 0: false} }
+
 func (t tree) weigh() (total int) {
 	entries, _ := os.ReadDir("/proc") // without it the peak is zero, which is reported
 	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && t.holds(pid) {
-			kilobytes, _ := procField(pid, "smaps_rollup", "Pss") // one that has just ended holds nothing
-			total += kilobytes << 10
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil || !t.holds(pid) {
+			continue
+		}
+		// After vfork, a child shows all of its parent's memory as its own until it starts a program.
+		if _, flags, err := stat(pid); err == nil && flags&forkedOnly == 0 {
+			total += proportionalSize(pid)
 		}
 	}
 	return total
@@ -42,18 +47,31 @@ func (t tree) weigh() (total int) {
 
 func (t tree) holds(pid int) bool {
 	if _, known := t[pid]; !known {
-		parent, err := procField(pid, "status", "PPid")
+		parent, _, err := stat(pid)
 		t[pid] = err == nil && t.holds(parent)
 	}
 	return t[pid]
 }
 
-func procField(pid int, file, name string) (value int, err error) {
-	text, err := os.ReadFile(filepath.Join("/proc", strconv.Itoa(pid), file))
+// forkedOnly is Linux's PF_FORKNOEXEC.
+const forkedOnly = 0x40
+
+func stat(pid int) (parent, flags int, err error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	_, rest, _ := bytes.Cut(text, []byte("\n"+name+":"))
-	_, err = fmt.Sscan(string(rest), &value)
-	return value, err
+	afterName := text[bytes.LastIndexByte(text, ')')+1:]
+	var other string
+	_, err = fmt.Sscan(string(afterName), &other, &parent, &other, &other, &other, &other, &flags)
+	return parent, flags, err
+}
+
+// proportionalSize is zero for a process that has ended.
+func proportionalSize(pid int) int {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
+	_, rest, _ := bytes.Cut(text, []byte("\nPss:"))
+	var kilobytes int
+	_, _ = fmt.Sscan(string(rest), &kilobytes)
+	return kilobytes << 10
 }

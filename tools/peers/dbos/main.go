@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"database/sql"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -17,15 +18,17 @@ import (
 func main() { contestant.Main(open) }
 
 func open(setup contestant.Setup) (contestant.Agent, error) {
-	database := "sqlite:" + filepath.Join(setup.Dir, "dbos.db")
-	if setup.Synced {
-		database += "?_pragma=synchronous(FULL)"
+	config := dbos.Config{
+		AppName: "bench",
+		Logger:  slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
-	ctx, err := dbos.NewContext(context.Background(), dbos.Config{
-		AppName:     "bench",
-		DatabaseURL: database,
-		Logger:      slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
-	})
+	var err error
+	if file := filepath.Join(setup.Dir, "dbos.db"); !setup.Synced {
+		config.DatabaseURL = "sqlite:" + file
+	} else if config.SQLiteSystemDB, err = openSynced(file); err != nil {
+		return nil, err
+	}
+	ctx, err := dbos.NewContext(context.Background(), config)
 	if err != nil {
 		return nil, err
 	}
@@ -37,6 +40,19 @@ func open(setup contestant.Setup) (contestant.Agent, error) {
 		}
 		return handle.GetResult()
 	}, dbos.Launch(ctx)
+}
+
+// openSynced is DBOS's own pool in all but the syncing. A pragma in DatabaseURL
+// would not do: DBOS sets its first connection back to NORMAL.
+func openSynced(file string) (*sql.DB, error) {
+	db, err := sql.Open("sqlite", file+"?_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=foreign_keys(ON)"+
+		"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(8)
+	db.SetMaxIdleConns(4)
+	return db, nil
 }
 
 func workflow(ctx dbos.Context, url string) (string, error) {
