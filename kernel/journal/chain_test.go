@@ -2,6 +2,7 @@ package journal
 
 import (
 	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -42,6 +43,27 @@ func TestWhatIsAppendedReadsBackFromAnyCursor(t *testing.T) {
 			got[i].At = time.Time{}
 		}
 		require.Equal(t, want[skipped:], append([]event.Event{}, got...))
+	})
+}
+
+// Records are written by one JSON library and read by another.
+func TestEveryFieldOfAnEventReadsBackAsTheStandardLibraryReadsIt(t *testing.T) {
+	raw := []json.RawMessage{nil, []byte(`null`), []byte(`"\ud83d \u0000"`), []byte(`{"b":[1e400,{}],"a":"<"}`)}
+	events := rapid.MakeCustom[event.Event](rapid.MakeConfig{Types: map[reflect.Type]*rapid.Generator[any]{
+		reflect.TypeFor[json.RawMessage](): rapid.SampledFrom(raw).AsAny(),
+		reflect.TypeFor[time.Time]():       rapid.SampledFrom([]time.Time{{}, time.Unix(1e9, 7).UTC()}).AsAny(),
+	}})
+	rapid.Check(t, func(t *rapid.T) {
+		start := genesis("run")
+		r, err := seal(start, []event.Event{events.Draw(t, "event")}, nil)
+		require.NoError(t, err)
+		var want body
+		require.NoError(t, json.Unmarshal(expand(r.body), &want))
+
+		got, err := new(Store).unseal("run", start, storedRecord{r.head, r.body})
+		require.NoError(t, err)
+		got[0].Seq, got[0].At = 0, time.Time{}
+		require.Equal(t, want.Events[0].Event, got[0])
 	})
 }
 

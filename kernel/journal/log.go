@@ -20,6 +20,7 @@ type Log struct {
 	mu       sync.Mutex
 	last     int // the seq of the latest event, committed or not
 	pending  []event.Event
+	spare    []event.Event
 	whole    int // how many pending events may be committed without the rest
 	contents map[event.Digest][]byte
 	timer    *time.Timer
@@ -111,7 +112,8 @@ func (l *Log) take(everything bool) ([]event.Event, map[event.Digest][]byte) {
 	if l.timer != nil {
 		l.timer.Stop()
 	}
-	events, contents := l.pending[:n:n], l.contents
-	l.pending, l.whole, l.contents = append([]event.Event(nil), l.pending[n:]...), 0, nil
+	// The two buffers take turns: the last commit is done with its own.
+	events, contents := l.pending[:n], l.contents
+	l.pending, l.spare, l.whole, l.contents = append(l.spare[:0], l.pending[n:]...), events, 0, nil
 	return events, contents
 }

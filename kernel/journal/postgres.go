@@ -59,7 +59,7 @@ func OpenFleet(f Fleet) (*Store, error) {
 	s := &Store{
 		db: db, machine: machine, fleet: config,
 		reads:  &statements{dialect: d, prepare: db.PrepareContext, outage: down},
-		writer: startWriter(&postgresCommitter{db: db, dialect: d, outage: down, id: event.NewID(), sender: sender, courtesy: f.Courtesy}),
+		writer: &writer{committer: &postgresCommitter{db: db, dialect: d, outage: down, id: event.NewID(), sender: sender, courtesy: f.Courtesy}},
 	}
 	listening, stop := context.WithCancel(context.Background())
 	s.changes.listen, s.changes.stop = sync.OnceFunc(func() { go s.listen(listening) }), stop

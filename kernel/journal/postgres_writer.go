@@ -82,7 +82,7 @@ func (c *postgresCommitter) begin(ctx context.Context) (err error) {
 		}
 		c.tx = &statements{dialect: c.dialect, prepare: c.conn.PrepareContext, send: c.send}
 	}
-	// River needs pgx's own transaction. Only the writer's goroutine uses the connection.
+	// River needs pgx's own transaction. Only one goroutine commits at a time.
 	return c.conn.Raw(func(conn any) (err error) {
 		c.open, err = conn.(*stdlib.Conn).Conn().BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf(beginAlone, writerLock)})
 		return err

@@ -3,11 +3,12 @@ package journal
 import (
 	"bytes"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
 	"time"
+
+	"github.com/segmentio/encoding/json" // twice as fast, and it reads only what the chain has vouched for
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"strings"
 	"sync"
 )
@@ -48,10 +49,17 @@ var replacers = sync.OnceValues(func() (abbreviate, expand *strings.Replacer) {
 
 func abbreviate(body []byte) []byte {
 	replacer, _ := replacers()
-	return []byte(replacer.Replace(string(body)))
+	return replace(replacer, body, len(body))
 }
 
 func expand(stored []byte) []byte {
+	const phrasesOfATurn = 512
 	_, replacer := replacers()
-	return []byte(replacer.Replace(string(stored)))
+	return replace(replacer, stored, len(stored)+phrasesOfATurn)
+}
+
+func replace(replacer *strings.Replacer, text []byte, likelySize int) []byte {
+	replaced := bytes.NewBuffer(make([]byte, 0, likelySize))
+	_, _ = replacer.WriteString(replaced, string(text)) // a buffer takes everything
+	return replaced.Bytes()
 }

@@ -31,6 +31,7 @@ func open(path string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
+	_, _ = sqlite.Fdatasync(true) // as durable as fsync, without the files' times; macOS has none
 	source := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(60000)&_pragma=secure_delete(on)"}
 	db, err := sql.Open("sqlite", source.String())
 	if err != nil {
@@ -48,7 +49,7 @@ func open(path string) (*Store, error) {
 	if err := c.setMode(synced); err != nil {
 		return nil, errors.Join(err, c.close(), db.Close())
 	}
-	return &Store{db: db, reads: &statements{dialect: d, prepare: db.PrepareContext}, writer: startWriter(c)}, nil
+	return &Store{db: db, reads: &statements{dialect: d, prepare: db.PrepareContext}, writer: &writer{committer: c}}, nil
 }
 
 // tidy runs a statement that only SQLite needs. PostgreSQL looks after its own files.

@@ -2,9 +2,8 @@
 // index tables that derive from them and change in the same transaction.
 //
 // Any number of processes may share a store: a SQLite file on one machine, or
-// a PostgreSQL database on many. One of them writes at a time.
-// Within one, a single writer
-// batches the commits of all runs.
+// a PostgreSQL database on many. One of them writes at a time. Within one, a
+// single writer batches the commits of all runs.
 package journal
 
 import (

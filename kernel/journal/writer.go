@@ -1,6 +1,8 @@
 package journal
 
 import (
+	"cmp"
+	"runtime"
 	"sync"
 )
 
@@ -18,7 +20,7 @@ type write struct {
 	durability durability
 	apply      func(tx *statements) error
 	err        error
-	done       chan struct{}
+	done       sync.WaitGroup
 }
 
 // A committer has a database's one turn to write while it applies a batch. A
@@ -30,70 +32,71 @@ type committer interface {
 }
 
 // writer commits together whatever arrived while it was committing, which is
-// what makes a sync for a hundred runs cost about as much as for one.
+// what makes a sync for a hundred runs cost about as much as for one. A caller
+// who finds it idle commits without waking another goroutine.
 type writer struct {
 	committer
-	stopped chan struct{}
+	writes sync.WaitGroup
 
 	mu      sync.Mutex
-	arrived sync.Cond
 	queue   []*write
+	busy    bool
 	closing bool
 }
 
-func startWriter(c committer) *writer {
-	w := &writer{committer: c, stopped: make(chan struct{})}
-	w.arrived.L = &w.mu
-	go w.run()
-	return w
-}
-
 func (w *writer) do(d durability, apply func(tx *statements) error) error {
-	job := &write{durability: d, apply: apply, done: make(chan struct{})}
+	job := &write{durability: d, apply: apply}
+	job.done.Add(1)
 	w.mu.Lock()
 	if w.closing {
 		w.mu.Unlock()
 		return ErrClosed
 	}
-	w.queue = append(w.queue, job)
+	w.writes.Add(1)
+	defer w.writes.Done()
+	idle := !w.busy
+	w.queue, w.busy = append(w.queue, job), true
 	w.mu.Unlock()
-	w.arrived.Signal()
-	<-job.done
+
+	if idle && w.commitQueue() {
+		go w.drain()
+	}
+	job.done.Wait()
 	return job.err
+}
+
+// drain serves a crowd. Whoever is ready to run goes first, and so joins the batch.
+func (w *writer) drain() {
+	for more := true; more; {
+		runtime.Gosched()
+		more = w.commitQueue()
+	}
+}
+
+// commitQueue reports whether more writes have arrived, which the caller must then see to.
+func (w *writer) commitQueue() (more bool) {
+	w.mu.Lock()
+	batch := w.queue
+	w.queue = nil
+	w.mu.Unlock()
+
+	err := w.commit(batch)
+	for _, job := range batch {
+		job.err = cmp.Or(job.err, err)
+		job.done.Done()
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.busy = w.queue != nil
+	return w.busy
 }
 
 func (w *writer) stop() error {
 	w.mu.Lock()
 	w.closing = true
 	w.mu.Unlock()
-	w.arrived.Signal()
-	<-w.stopped
+	w.writes.Wait()
 	return w.close()
-}
-
-func (w *writer) run() {
-	defer close(w.stopped)
-	for batch := w.take(); batch != nil; batch = w.take() {
-		err := w.commit(batch)
-		for _, job := range batch {
-			if job.err == nil {
-				job.err = err
-			}
-			close(job.done)
-		}
-	}
-}
-
-// take waits for writes, and returns nil when there will be no more.
-func (w *writer) take() []*write {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for w.queue == nil && !w.closing {
-		w.arrived.Wait()
-	}
-	batch := w.queue
-	w.queue = nil
-	return batch
 }
 
 // applyAll stops at the first write that fails, and returns it.

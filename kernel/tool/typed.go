@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -27,11 +29,18 @@ func Typed[In any](name, description string, effect Effect, run func(context.Con
 	}
 }
 
+// schemas spares each run the deriving of its tools' schemas.
+var schemas sync.Map // reflect.Type to json.RawMessage
+
 func schemaOf[In any](name string) json.RawMessage {
+	if known, ok := schemas.Load(reflect.TypeFor[In]()); ok {
+		return known.(json.RawMessage)
+	}
 	schema, err := jsonschema.For[In](nil)
 	if err == nil {
-		var encoded []byte
+		var encoded json.RawMessage
 		if encoded, err = json.Marshal(schema); err == nil {
+			schemas.Store(reflect.TypeFor[In](), encoded)
 			return encoded
 		}
 	}

@@ -34,14 +34,14 @@ func newClient(getenv func(string) string) *http.Client {
 	return &http.Client{
 		Transport: &http.Transport{
 			Proxy:               func(r *http.Request) (*url.URL, error) { return proxy(r.URL) },
-			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+			DialContext:         dial,
 			TLSHandshakeTimeout: connectTimeout,
 			ForceAttemptHTTP2:   true,
 			// Without pings, every retry would go to the same dead HTTP/2 connection.
 			HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 			MaxIdleConnsPerHost: 512, // one for each run in flight
 			IdleConnTimeout:     90 * time.Second,
-			WriteBufferSize:     64 << 10,
+			WriteBufferSize:     32 << 10,
 			DisableCompression:  true, // compressing proxies hold events back
 		},
 		// Neither the key nor the transcript goes anywhere but to the configured server.
@@ -53,6 +53,25 @@ func newClient(getenv func(string) string) *http.Client {
 			return nil
 		},
 	}
+}
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return uncopied{conn}, nil
+}
+
+// uncopied sends a long history in one write. net/http would copy it through a
+// new buffer on every turn, 32 KiB at a time.
+type uncopied struct{ net.Conn }
+
+func (c uncopied) ReadFrom(r io.Reader) (int64, error) {
+	if limited, ok := r.(*io.LimitedReader); ok {
+		r = limited.R // every body here is in memory, and as long as it says
+	}
+	return io.Copy(c.Conn, r)
 }
 
 // post sends one request and feeds the response to the decoder.
