@@ -68,7 +68,7 @@ func TestRestartsOfPostgreSQLLoseNothingAndRepeatNothing(t *testing.T) {
 
 func TestWorkersFinishARunByThemselvesAfterPostgreSQLRestarts(t *testing.T) {
 	server := startPostgres(t)
-	h := newHandover(t, server, false)
+	h := newHandover(t, server, false, defaultLease)
 	server.Crash()
 	h.release() // so the payment ends while there is nowhere to record it
 	require.NoError(t, server.Resume())

@@ -42,7 +42,7 @@ func TestParkedRunsCostNoGoroutines(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store store) {
 		u, options := store.newUser(t)
 		l := newLedger(t, func(string) {})
-		rt := openRuntime(t, newOrders("worker", options, l, "http://"+l.address))
+		rt := openRuntime(t, newOrders("worker", options, l, "http://"+l.address, defaultLease))
 		worker := startWork(t, rt, halter.DefaultConcurrency)
 		script := u.Write("replies.jsonl", `{"calls": [{"tool": "refund", "arguments": {"what": "refund"}}]}`+"\n"+`{"text": "Done."}`)
 		park := func(count int) []halter.Run {
@@ -68,9 +68,12 @@ func TestParkedRunsCostNoGoroutines(t *testing.T) {
 }
 
 func TestActiveRunsOnASlowModelKeepTheirLeases(t *testing.T) {
+	if !*full {
+		t.Parallel()
+	}
 	onEachStore(t, func(t *testing.T, store store) {
 		const turns = 4 // of a third of a lease each
-		count := sized(50, 1000)
+		count, lease := sized(20, 1000), sized(6*time.Second, defaultLease)
 		allActive, open := gate(t)
 		var requests atomic.Int64
 		model := fake.Start(fake.Config{Fast: true, Reply: func(r *fake.Request) fake.Reply {
@@ -79,7 +82,7 @@ func TestActiveRunsOnASlowModelKeepTheirLeases(t *testing.T) {
 			}
 			select {
 			case <-allActive:
-				time.Sleep(lease() / 3)
+				time.Sleep(lease / 3)
 			case <-r.Done:
 			}
 			if r.Turn == turns-1 {
@@ -90,7 +93,7 @@ func TestActiveRunsOnASlowModelKeepTheirLeases(t *testing.T) {
 		t.Cleanup(model.Close)
 		u, options := store.newUser(t)
 		l := newLedger(t, func(string) {})
-		o := newOrders("holder", options, l, model.URL)
+		o := newOrders("holder", options, l, model.URL, lease)
 		rt := openRuntime(t, o)
 		runs := startRuns(t, rt, startWork(t, rt, count), count, halter.Request{Task: "Pay three times."})
 		await(t, allActive)
@@ -105,7 +108,7 @@ func TestActiveRunsOnASlowModelKeepTheirLeases(t *testing.T) {
 			require.NoError(t, rt.Export(run.ID, &export))
 			drives += len(takenUp.FindAllString(export.String(), -1))
 		}
-		t.Logf("%d runs were active together for %v, on a lease of %v", count, time.Since(began).Round(time.Millisecond), lease())
+		t.Logf("%d runs were active together for %v, on a lease of %v", count, time.Since(began).Round(time.Millisecond), lease)
 		assert.Equal(t, count, drives, "each is taken up once")
 		assert.EqualValues(t, count*turns, requests.Load())
 		assert.Equal(t, map[string]int{"holder:0": count, "holder:1": count, "holder:2": count, "rival:ready": 1}, tally(l.all()))

@@ -21,16 +21,18 @@ type orders struct {
 	Options      halter.Options
 }
 
-func newOrders(name string, options halter.Options, l *ledger, provider string) orders {
-	options.Lease, options.Enqueue = lease(), true
+func newOrders(name string, options halter.Options, l *ledger, provider string, lease time.Duration) orders {
+	options.Lease, options.Enqueue = lease, true
 	options.Model, options.Providers = "fake/main", map[string]halter.Provider{"fake": {API: "chat", BaseURL: provider}}
 	return orders{name, l.address, options}
 }
 
 const ordersVariable = "CAMPAIGN_ORDERS"
 
-// lease is the default one in the full campaign.
-func lease() time.Duration { return sized(2*time.Second, 15*time.Second) }
+const defaultLease = 15 * time.Second
+
+// shortLease is for tests that wait for a lease to run out. The full campaign has the default one.
+func shortLease() time.Duration { return sized(2*time.Second, defaultLease) }
 
 // enter makes an entry in the ledger, under the worker's name.
 func (o orders) enter(what string) error {
