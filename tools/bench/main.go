@@ -49,7 +49,7 @@ func run() error {
 	flag.StringVar(&a.profiles, "cpuprofile", "", "a `folder` for CPU profiles of Halter's Go API, one a process")
 	flag.StringVar(&a.programs, "programs", "bin/bench", "the `folder` of the built contestants")
 	flag.StringVar(&a.halter, "halter", "bin/halter", "the halter `command`")
-	flag.StringVar(&a.codex, "codex", "bin/codex", "the `folder` that npm installed Codex in")
+	flag.StringVar(&a.codex, "codex", "bin/codex-*", "the `folder` that npm installed Codex in")
 	dir := flag.String("dir", "/var/tmp", "a `folder` on a disk, for the journals; Codex refuses /tmp")
 	flag.Parse()
 	if flag.NArg() > 0 || a.rounds < 0 {
