@@ -79,7 +79,9 @@ func open(options Options, base *Runtime) (*Runtime, error) {
 		return nil, errors.Join(turn.Invalid(err), closeStore())
 	}
 
-	models := gateway.New(gateway.Config{Providers: options.Providers, Models: options.Models, Getenv: options.getenv})
+	models := gateway.New(gateway.Config{
+		Providers: options.Providers, Models: options.Models, Getenv: options.getenv, CacheDir: filepath.Join(options.CacheDir, "models"),
+	})
 	rt.kernel = turn.New(rt.store, turn.Config{
 		StateDir: options.StateDir, CacheDir: options.CacheDir, Private: nonEmpty(options.Home, options.ConfigDir),
 		Environ: options.Environ, Sandbox: options.Sandbox, Grants: options.Grants, Keys: append(models.Keys(), nonEmpty(options.DatabaseURL)...),

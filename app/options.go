@@ -1,8 +1,6 @@
 package halter
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -93,10 +91,6 @@ const (
 )
 
 func (o *Options) getenv(name string) string {
-	for _, entry := range slices.Backward(o.Environ) {
-		if value, found := strings.CutPrefix(entry, name+"="); found {
-			return value
-		}
-	}
-	return ""
+	value, _ := sandbox.LookupEnv(o.Environ, name)
+	return value
 }

@@ -40,11 +40,14 @@ func (c *command) furnish() error {
 	return err
 }
 
+// listedModel is in the catalogue, as a real one is, so that looking it up and metering its cost are timed too.
+const listedModel = "openai/gpt-5-nano"
+
 func enterHalterCLI(_ context.Context, l lane) (player, error) {
 	c := &command{
 		lane:   l,
 		script: l.script("read_file", `{"path":"%d.txt"}`),
-		argv:   []string{l.halter, "run", "--model", "openai/" + contestant.Model, "--max-turns", fmt.Sprint(max(200, 2*l.turns)), contestant.Task},
+		argv:   []string{l.halter, "run", "--model", listedModel, "--max-turns", fmt.Sprint(max(200, 2*l.turns)), contestant.Task},
 		env:    []string{"HALTER_HOME=" + l.state(), "OPENAI_BASE_URL=" + l.provider.URL},
 	}
 	if l.commands {

@@ -5,11 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"charm.land/catwalk/pkg/catwalk"
-	"charm.land/catwalk/pkg/embedded"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/loop/loop-host/wire"
@@ -32,15 +30,11 @@ type Listing struct {
 func (g *Gateway) Catalogue() []Listing {
 	var listings []Listing
 	for _, p := range g.providers() {
-		entries := map[string]entry{}
-		for name, e := range catalogue()[p.name] {
-			if mayBeListed(p.name, name) {
-				entries[name] = e
-			}
-		}
+		entries := g.entries(p.name)
+		maps.DeleteFunc(entries, func(name string, _ entry) bool { return !mayBeListed(p.name, name) })
 		for _, id := range append(slices.Collect(maps.Keys(g.config.Models)), p.name+"/"+p.defaultModel) {
 			if name, ok := strings.CutPrefix(id, p.name+"/"); ok && name != "" {
-				entries[name] = lookUp(p.name, name)
+				entries[name] = g.lookUp(p.name, name)
 			}
 		}
 		_, err := p.connect()
@@ -74,19 +68,17 @@ func (m Model) over(e entry) entry {
 	return e
 }
 
-// catalogue holds catwalk's models by provider and name. The library can only
-// parse all of them at once, which takes longer than a short run.
-var catalogue = sync.OnceValue(func() map[string]map[string]entry {
-	providers := map[string]map[string]entry{}
-	for _, provider := range embedded.GetAll() {
-		models := make(map[string]entry, len(provider.Models))
-		for _, model := range provider.Models {
-			models[model.ID] = entryOf(model)
-		}
-		providers[string(provider.ID)] = models
+// entries returns what the catalogue knows of a provider's models, by name.
+func (g *Gateway) entries(provider string) map[string]entry {
+	entries := map[string]entry{}
+	if presetNamed(provider).keyEnv == "" { // a local server, or the user's own
+		return entries
 	}
-	return providers
-})
+	for _, model := range g.listed(provider) {
+		entries[model.ID] = entryOf(model)
+	}
+	return entries
+}
 
 // mayBeListed spares a run on a local server from loading the catalogue only
 // to find nothing. It is true of every listed model of a preset.
@@ -100,11 +92,11 @@ func mayBeListed(provider, name string) bool {
 	return presetNamed(provider).keyEnv != ""
 }
 
-func lookUp(provider, name string) entry {
+func (g *Gateway) lookUp(provider, name string) entry {
 	if !mayBeListed(provider, name) {
 		return entry{}
 	}
-	models := catalogue()[provider]
+	models := g.entries(provider)
 	if e, ok := models[name]; ok {
 		return e
 	}

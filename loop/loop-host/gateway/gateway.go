@@ -40,6 +40,8 @@ type Config struct {
 	Models    map[string]Model // by PROVIDER/NAME
 	// Getenv reads keys, addresses and proxies. Nil means no ambient configuration.
 	Getenv func(string) string
+	// CacheDir keeps the parts of the catalogue that have been used. It may be empty.
+	CacheDir string
 }
 
 // Gateway is safe for concurrent use. Its routes share one pool of connections.

@@ -42,10 +42,7 @@ func (g *Gateway) newRoute(s *server, id, name string) (*Route, error) {
 			return nil, fmt.Errorf("option %q of [models.%q] is not JSON", option, id)
 		}
 	}
-	r.entry = sync.OnceValue(func() entry { return lookUp(s.name, name) })
-	if mayBeListed(s.name, name) {
-		go r.entry() // loading overlaps with the rest of a run's start
-	}
+	r.entry = sync.OnceValue(func() entry { return g.lookUp(s.name, name) })
 	return r, nil
 }
 
