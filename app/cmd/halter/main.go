@@ -3,7 +3,6 @@ package main
 
 import (
 	"os"
-	"runtime"
 
 	"github.com/halter-run/halter/app/internal/cli"
 )
@@ -11,11 +10,4 @@ import (
 // version is set by the linker.
 var version string
 
-func main() {
-	// The live heap is so small that the collector would run every few dozen
-	// turns. This counts as heap, but is never touched and so takes no memory.
-	ballast := make([]byte, 8<<20)
-	status := cli.Main(version)
-	runtime.KeepAlive(ballast)
-	os.Exit(status)
-}
+func main() { os.Exit(cli.Main(version)) }
