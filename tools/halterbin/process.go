@@ -82,6 +82,9 @@ type Process struct {
 	stdout, stderr strings.Builder
 }
 
+// Pid returns the process's id.
+func (p *Process) Pid() int { return p.command.Process.Pid }
+
 // Wait returns when the process has ended.
 func (p *Process) Wait() Result {
 	p.t.Helper()
