@@ -104,6 +104,9 @@ func open(options Options, base *Runtime) (*Runtime, error) {
 	rt.close = sync.OnceValue(func() error {
 		defer models.Close()
 		defer hookSet.Close()
+		if base == nil {
+			rt.store.EndCourtesy()
+		}
 		return errors.Join(rt.supervisor.Close(), closeStore())
 	})
 	return rt, nil

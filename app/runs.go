@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/halter-run/halter/contracts"
@@ -161,8 +162,11 @@ type ListOptions struct {
 }
 
 // List returns runs, newest first, without their children.
-func (rt *Runtime) List(options ListOptions) ([]Run, error) {
-	return rt.views(rt.store.Roots(options.Scope, contracts.RunID(options.Before), options.Limit))
+func (rt *Runtime) List(options ListOptions) ([]Run, error) { return gather(rt.Runs(options)) }
+
+// Runs yields what List returns, in constant memory.
+func (rt *Runtime) Runs(options ListOptions) iter.Seq2[Run, error] {
+	return rt.each(rt.store.Roots(options.Scope, contracts.RunID(options.Before), options.Limit))
 }
 
 // Children returns a run's subagents, oldest first.

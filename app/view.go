@@ -2,6 +2,7 @@ package halter
 
 import (
 	"encoding/json"
+	"iter"
 	"time"
 
 	"github.com/halter-run/halter/contracts"
@@ -127,6 +128,14 @@ func (rt *Runtime) view(r journal.Run, err error) (Run, error) {
 	if err != nil {
 		return Run{}, err
 	}
+	var gates []journal.Gate
+	if !r.Status.Final() {
+		gates, err = rt.store.PendingGates(r.ID)
+	}
+	return rt.viewAt(r, gates), err
+}
+
+func (rt *Runtime) viewAt(r journal.Run, gates []journal.Gate) Run {
 	o := r.Outcome
 	run := Run{
 		ID: string(r.ID), Thread: string(r.Thread), Status: r.Status, Interrupted: rt.supervisor.Abandoned(r),
@@ -140,20 +149,58 @@ func (rt *Runtime) view(r journal.Run, err error) (Run, error) {
 	} else if len(o.Changes) > 0 && rt.kernel.HalfUndone(r) {
 		run.Stage, run.Applied = "half-undone", false
 	}
-	if r.Status.Final() {
-		return run, nil
-	}
-	gates, err := rt.store.PendingGates(r.ID)
 	for _, g := range gates {
 		run.Gates = append(run.Gates, gateView(g.Run, &g.Gate))
 	}
-	return run, err
+	return run
 }
 
 func (rt *Runtime) views(rows []journal.Run, err error) ([]Run, error) {
+	var unfinished []contracts.RunID
+	for _, row := range rows {
+		if !row.Status.Final() {
+			unfinished = append(unfinished, row.ID)
+		}
+	}
+	var gates map[contracts.RunID][]journal.Gate
+	if err == nil && unfinished != nil {
+		gates, err = rt.store.PendingGatesOf(unfinished)
+	}
+	if err != nil {
+		return nil, err
+	}
 	runs := make([]Run, len(rows))
 	for i, row := range rows {
-		runs[i], err = rt.view(row, err)
+		runs[i] = rt.viewAt(row, gates[row.ID])
 	}
-	return runs, err
+	return runs, nil
+}
+
+// each yields the runs of a long list, of which it holds one page at a time.
+func (rt *Runtime) each(pages journal.Pages) iter.Seq2[Run, error] {
+	return func(yield func(Run, error) bool) {
+		for page, err := range pages {
+			runs, err := rt.views(page, err)
+			if err != nil {
+				yield(Run{}, err)
+				return
+			}
+			for _, run := range runs {
+				if !yield(run, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func gather(each iter.Seq2[Run, error]) ([]Run, error) {
+	runs := []Run{}
+	for run, err := range each {
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
+	}
+	return runs, nil
 }

@@ -68,7 +68,7 @@ type Worker struct {
 }
 
 // Work starts a worker. It takes up runs whose process has died and runs whose
-// time has come, and leaves a queued run for a second to whoever queued it. It
+// time has come, and leaves a queued run for a second to a process that may be about to drive it. It
 // leaves the trials of loops to their evaluation. Drain it before Close.
 func (rt *Runtime) Work(options WorkOptions) *Worker {
 	w := &Worker{rt: rt, options: options}

@@ -1,6 +1,8 @@
 package halter
 
 import (
+	"iter"
+
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
 	"github.com/halter-run/halter/kernel/journal"
@@ -23,7 +25,10 @@ func (rt *Runtime) awaited(r journal.Run) string {
 }
 
 // Gated returns the runs that have a gate pending, their own or a subagent's, oldest first.
-func (rt *Runtime) Gated() ([]Run, error) { return rt.views(rt.store.Gated()) }
+func (rt *Runtime) Gated() ([]Run, error) { return gather(rt.GatedRuns()) }
+
+// GatedRuns yields what Gated returns, in constant memory.
+func (rt *Runtime) GatedRuns() iter.Seq2[Run, error] { return rt.each(rt.store.Gated()) }
 
 // AtGate returns the root run that a gate belongs to.
 func (rt *Runtime) AtGate(gate string) (Run, error) {

@@ -107,8 +107,7 @@ func TestLargeContentIsStoredOnceAndGoesWithItsLastUser(t *testing.T) {
 		assert.Equal(t, large, events[0].Message.Text())
 		run, err := f.Run(lease.Run)
 		require.NoError(t, err)
-		_, err = f.DeleteThread(run.Thread)
-		require.NoError(t, err)
+		require.NoError(t, f.deleteThread(run.Thread))
 		assert.Equal(t, 1-left, f.count("contents"))
 	}
 }

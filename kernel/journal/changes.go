@@ -9,6 +9,9 @@ import (
 // Cancellations is watched in place of a run, to hear that another process has asked to cancel one.
 const Cancellations contracts.RunID = "cancellations"
 
+// StatusOf is watched in place of a run, to hear when it has been let go of, and not of each of its commits.
+func StatusOf(id contracts.RunID) contracts.RunID { return "status of " + id }
+
 // changes tells watchers in this process of commits to a run.
 type changes struct {
 	mu       sync.Mutex

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"time"
@@ -36,12 +37,26 @@ func postgresDialect() *dialect {
 }
 
 // replaceUnstorable replaces what PostgreSQL's text cannot hold: NUL, and bytes that are not UTF-8.
+// It is for titles and look-ups. A name that passed CheckName never equals its result.
 func replaceUnstorable(args []any) {
 	for i, arg := range args {
 		if value := reflect.ValueOf(arg); value.Kind() == reflect.String {
-			args[i] = strings.ToValidUTF8(strings.ReplaceAll(value.String(), "\x00", "\uFFFD"), "\uFFFD")
+			args[i] = storableText(value.String())
 		}
 	}
+}
+
+func storableText(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+}
+
+// CheckName says why text, named as what, cannot identify something on both databases.
+func CheckName(what, text string) error {
+	const longest = 1024 // two must fit in one entry of a PostgreSQL index
+	if len(text) > longest || strings.ContainsAny(text, "\x00\uFFFD") {
+		return fmt.Errorf("%s is at most %d bytes of UTF-8 without NUL or U+FFFD, not %+.40q", what, longest, text)
+	}
+	return nil
 }
 
 // now is the time by which leases and caps go, so that machines need not agree on it.

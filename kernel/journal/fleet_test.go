@@ -123,9 +123,64 @@ func TestALeaseThatIsNotNamedIsNotRenewed(t *testing.T) {
 
 func TestAnyBytesMayBeSentOrLookedUp(t *testing.T) {
 	f := newFixture(t)
-	assert.NoError(t, f.AddInput(f.claimed().Run, "a\x00b\xff"))
-	_, err := f.Run("a\x00b\xff")
+	const odd = "a\x00b\xff\\x41"
+	for _, words := range []string{odd, ""} {
+		gate := gated(event.ApprovalGate, time.Time{})
+		lease := f.recorded(gate)
+		_, err := f.Answer(gate.Gated.ID, Denied, words)
+		require.NoError(t, err)
+		denied, err := f.Gate(gate.Gated.ID)
+		require.NoError(t, err)
+		assert.Equal(t, words, denied.Note)
+
+		require.NoError(t, f.AddInput(lease.Run, words+"."))
+		inputs, err := f.Inputs(f.threadOf(lease), 0)
+		require.NoError(t, err)
+		assert.Equal(t, words+".", inputs[0].Text)
+	}
+	_, err := f.Run(odd)
 	assert.ErrorIs(t, err, ErrNotFound)
+	assert.NoError(t, f.deleteThread(odd))
+}
+
+func TestTheLongestNamesFitAnIndex(t *testing.T) {
+	f, a := newFixture(t), admission()
+	for CheckName("a scope", a.Spec.Scope+"x") == nil {
+		a.Spec.Scope, a.Key = a.Spec.Scope+event.NewID()[:1], a.Key+event.NewID()[:1]
+	}
+	_, err := f.Admit(a)
+	assert.NoError(t, err)
+}
+
+func TestAQueuedRunIsLeftOnlyToAProcessThatMayClaimIt(t *testing.T) {
+	f := newFleet(t)
+	command, err := OpenFleet(Fleet{URL: f.url, StateDir: t.TempDir(), Courtesy: time.Hour})
+	require.NoError(t, err)
+	defer command.Close()
+	left := func(id contracts.RunID, err error) bool {
+		require.NoError(t, err)
+		run, err := f.Run(id)
+		require.NoError(t, err)
+		dispatched := f.count("river_job WHERE state = 'available' AND args->>'run' = '"+string(id)+"'") > 0
+		require.Equal(t, dispatched, !run.LeaseUntil.After(time.Now()))
+		return !dispatched
+	}
+	assert.True(t, left(command.Admit(admission())))
+
+	a, gate := admission(), gated(event.ApprovalGate, time.Time{})
+	a.Spec.Workspace = &event.Workspace{Dir: t.TempDir()}
+	pinned, err := command.Admit(a)
+	require.NoError(t, err)
+	lease, err := f.Claim(pinned, "first", time.Hour, nobodyIsDead)
+	require.NoError(t, err)
+	log := f.Log(lease)
+	log.Append(gate)
+	require.NoError(t, errors.Join(log.Commit(), f.Release(lease)))
+	_, err = command.Answer(gate.Gated.ID, Approved, "")
+	assert.False(t, left(pinned, err), "its files are on another machine")
+
+	command.EndCourtesy()
+	assert.False(t, left(command.Admit(admission())))
 }
 
 // cutter relays connections to PostgreSQL. When cut is set, it ends the next one
@@ -224,8 +279,14 @@ func TestAnotherProcessesChangesWakeWatchers(t *testing.T) {
 		log.Append(told("news"))
 		return log.Commit() == nil && len(committed) > 0
 	}, time.Minute, 10*time.Millisecond)
-	require.NoError(t, f.RequestCancel(lease.Run))
+	released := make(chan struct{}, 1)
+	defer peer.Watch(StatusOf(lease.Run), released)()
+	log.Append(told("more"))
+	require.NoError(t, errors.Join(log.Commit(), f.RequestCancel(lease.Run)))
 	<-cancelled
+	assert.Empty(t, released, "a commit is no change of status")
+	require.NoError(t, f.Release(lease))
+	<-released
 }
 
 func TestRunsAreDispatchedWhenAdmittedApprovedOrDue(t *testing.T) {
@@ -279,8 +340,7 @@ func TestAStageTiesItsRunAndThreadToOneMachine(t *testing.T) {
 		require.NoError(t, log.Commit())
 		a.After = id
 	}
-	_, err := peer.DeleteThread(a.Spec.Thread)
-	assert.ErrorContains(t, err, f.Machine())
+	assert.ErrorContains(t, peer.deleteThread(a.Spec.Thread), f.Machine())
 }
 
 func TestAMachineWithoutTheWorkspaceCannotClaim(t *testing.T) {

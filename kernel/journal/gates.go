@@ -2,7 +2,6 @@ package journal
 
 import (
 	"encoding/json"
-	"slices"
 	"time"
 
 	"github.com/halter-run/halter/contracts"
@@ -31,9 +30,11 @@ type Gate struct {
 
 const gateColumns = `g.gate, g.run, g.root, g.answer, g.note`
 
-func scanGate(row scanner, g *Gate) error {
+func scanGate(row scanner, g *Gate) error { return scanGateAnd(row, g) }
+
+func scanGateAnd(row scanner, g *Gate, more ...any) error {
 	var encoded []byte
-	if err := row.Scan(&encoded, &g.Run, &g.Root, &g.Answer, &g.Note); err != nil {
+	if err := row.Scan(append([]any{&encoded, &g.Run, &g.Root, &g.Answer, &g.Note}, more...)...); err != nil {
 		return err
 	}
 	return json.Unmarshal(encoded, &g.Gate)
@@ -55,13 +56,29 @@ func (s *Store) PendingGates(id contracts.RunID) ([]Gate, error) {
 	return collect(s.reads, scanGate, `SELECT `+gateColumns+` FROM runs r, `+pendingGates+` AND r.id = $1 ORDER BY g.number`, id)
 }
 
+// PendingGatesOf is PendingGates for many runs at once.
+func (s *Store) PendingGatesOf(ids []contracts.RunID) (map[contracts.RunID][]Gate, error) {
+	type above struct {
+		run contracts.RunID
+		Gate
+	}
+	found, err := collect(s.reads, func(row scanner, a *above) error { return scanGateAnd(row, &a.Gate, &a.run) },
+		`SELECT `+gateColumns+`, r.id FROM runs r, `+pendingGates+` AND r.id IN (SELECT value FROM json_each($1)) ORDER BY g.number`, jsonArray(ids))
+	gates := map[contracts.RunID][]Gate{}
+	for _, a := range found {
+		gates[a.run] = append(gates[a.run], a.Gate)
+	}
+	return gates, err
+}
+
 // Due returns the waiting roots whose tree has a gate for a time that has come.
 func (s *Store) Due(now time.Time) (roots []contracts.RunID, err error) {
 	gates, err := collect(s.reads, scanGate, `SELECT `+gateColumns+` FROM gates g JOIN runs r ON r.id = g.root
 		WHERE g.answer = 'pending' AND g.call = '' AND r.status = 'waiting' ORDER BY g.number`)
+	seen := map[contracts.RunID]bool{}
 	for _, g := range gates {
-		if g.Kind == event.TimeGate && !g.Until.After(now) && !slices.Contains(roots, g.Root) {
-			roots = append(roots, g.Root)
+		if g.Kind == event.TimeGate && !g.Until.After(now) && !seen[g.Root] {
+			roots, seen[g.Root] = append(roots, g.Root), true
 		}
 	}
 	return roots, err
@@ -80,7 +97,7 @@ func (s *Store) Answer(id string, answer Answer, note string) (g Gate, err error
 			return Conflictf("gate %s is already %s", id, g.Answer)
 		}
 		g.Answer, g.Note = answer, note
-		if err := tx.exec(`UPDATE gates SET answer = $2, note = $3 WHERE id = $1`, id, answer, note); err != nil {
+		if err := tx.exec(`UPDATE gates SET answer = $2, note = coalesce($3, x'') WHERE id = $1`, id, answer, []byte(note)); err != nil {
 			return err
 		}
 		return queueUnblocked(tx, g.Root)

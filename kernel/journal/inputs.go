@@ -24,7 +24,7 @@ func (s *Store) AddInput(id contracts.RunID, text string) error {
 		if sealed || status.Final() {
 			return Conflictf("run %s has finished and takes no more input: start another in its thread, %s", id, thread)
 		}
-		return tx.exec(`INSERT INTO inputs (thread, text) VALUES ($1, $2)`, thread, text)
+		return tx.exec(`INSERT INTO inputs (thread, text) VALUES ($1, $2)`, thread, []byte(text))
 	})
 }
 

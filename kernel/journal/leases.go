@@ -90,6 +90,7 @@ func (s *Store) Renew(owner string, term time.Duration, runs []contracts.RunID) 
 // waiting if it has a gate pending, and queued if not.
 func (s *Store) Release(l *Lease) error {
 	defer s.Wake(l.Run)
+	defer s.Wake(StatusOf(l.Run))
 	return s.writer.do(committed, func(tx *statements) error {
 		released, err := tx.change(`
 			UPDATE runs SET owner = NULL, epoch = epoch + 1, status = CASE status WHEN 'running' THEN 'waiting' ELSE status END

@@ -56,10 +56,12 @@ func OpenFleet(f Fleet) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("open the journal in PostgreSQL: %w", err), db.Close())
 	}
 	down := &outage{}
+	committer := &postgresCommitter{db: db, dialect: d, outage: down, id: event.NewID(), sender: sender, machine: machine}
+	committer.courtesy.Store(int64(f.Courtesy))
 	s := &Store{
 		db: db, machine: machine, fleet: config,
 		reads:  &statements{dialect: d, prepare: db.PrepareContext, outage: down},
-		writer: &writer{committer: &postgresCommitter{db: db, dialect: d, outage: down, id: event.NewID(), sender: sender, courtesy: f.Courtesy}},
+		writer: &writer{committer: committer},
 	}
 	listening, stop := context.WithCancel(context.Background())
 	s.changes.listen, s.changes.stop = sync.OnceFunc(func() { go s.listen(listening) }), stop

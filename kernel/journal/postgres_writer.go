@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -29,7 +30,8 @@ type postgresCommitter struct {
 	dialect  *dialect
 	outage   *outage
 	sender   *dispatch.Sender
-	courtesy time.Duration
+	machine  string
+	courtesy atomic.Int64 // a time.Duration
 	id       string
 	batches  int64
 
@@ -89,9 +91,19 @@ func (c *postgresCommitter) begin(ctx context.Context) (err error) {
 	})
 }
 
+// send dispatches a run. One that is queued has no lease, and lease_until says how long it is left to this process.
 func (c *postgresCommitter) send(run contracts.RunID, machine string, at time.Time) error {
-	if at.IsZero() && c.courtesy > 0 {
-		at = time.Now().Add(c.courtesy)
+	if at.IsZero() {
+		var courtesy time.Duration
+		if machine == "" || machine == c.machine {
+			courtesy = time.Duration(c.courtesy.Load())
+		}
+		if err := c.tx.exec(`UPDATE runs SET lease_until = `+c.dialect.clock+` + $2 WHERE id = $1`, run, courtesy.Milliseconds()); err != nil {
+			return err
+		}
+		if courtesy > 0 {
+			return nil // it is about to be claimed, and a scan finds it if it is not
+		}
 	}
 	return c.sender.Send(c.open, run, machine, at)
 }

@@ -38,7 +38,9 @@ func dispatchIf(tx *statements, id contracts.RunID, status event.Status, at time
 	return tx.send(id, machine, at)
 }
 
-// Gated returns the roots whose tree has a gate pending, oldest first.
-func (s *Store) Gated() ([]Run, error) {
-	return queryRuns(s.reads, `r.id IN (SELECT root FROM gates WHERE answer = 'pending')`, `ASC`)
+// EndCourtesy says that this process will claim no more runs, so those that it queues go to the fleet's workers at once.
+func (s *Store) EndCourtesy() {
+	if c, inFleet := s.writer.committer.(*postgresCommitter); inFleet {
+		c.courtesy.Store(0)
+	}
 }

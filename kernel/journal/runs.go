@@ -3,6 +3,7 @@ package journal
 import (
 	"cmp"
 	"encoding/json"
+	"iter"
 	"math"
 	"time"
 
@@ -28,9 +29,11 @@ type Run struct {
 	Usage   event.Usage // with its descendants'
 
 	Owner      string    // the worker that holds its lease, if any
-	LeaseUntil time.Time // by this machine's clock
+	LeaseUntil time.Time // by this machine's clock; for a fleet's queued run, the end of its courtesy
 	// Machine has the run's stage and undo data. It is empty on SQLite, and for a run that may go anywhere.
 	Machine string
+
+	number int64
 }
 
 // inSubtree joins each run r to itself and its descendants d.
@@ -38,7 +41,7 @@ const inSubtree = `d.root = r.root AND substr(d.lineage, 1, length(r.lineage)) =
 
 func queryRuns(s *statements, where, order string, args ...any) ([]Run, error) {
 	return collect(s, scanRun, `
-		SELECT r.id, r.thread, r.scope, r.parent, r.root, r.title, r.model, r.loop, r.dir, r.created_at,
+		SELECT r.number, r.id, r.thread, r.scope, r.parent, r.root, r.title, r.model, r.loop, r.dir, r.created_at,
 			r.status, r.outcome, coalesce(r.owner, ''), r.lease_until, `+s.clock+`, r.machine,
 			sum(d.model_calls), sum(d.tool_calls), sum(d.input_tokens), sum(d.output_tokens), sum(d.cost), sum(d.unpriced)
 		FROM runs r JOIN runs d ON `+inSubtree+` WHERE `+where+` GROUP BY r.number ORDER BY r.number `+order, args...)
@@ -48,7 +51,7 @@ func scanRun(row scanner, r *Run) error {
 	var created, leaseUntil, clock int64
 	var outcome []byte
 	u := &r.Usage
-	err := row.Scan(&r.ID, &r.Thread, &r.Scope, &r.Parent, &r.Root, &r.Title, &r.Model, &r.Loop, &r.Dir, &created,
+	err := row.Scan(&r.number, &r.ID, &r.Thread, &r.Scope, &r.Parent, &r.Root, &r.Title, &r.Model, &r.Loop, &r.Dir, &created,
 		&r.Status, &outcome, &r.Owner, &leaseUntil, &clock, &r.Machine,
 		&u.ModelCalls, &u.ToolCalls, &u.InputTokens, &u.OutputTokens, &u.Cost, &u.Unpriced)
 	if err != nil {
@@ -79,21 +82,49 @@ func findRun(s *statements, id contracts.RunID) (Run, error) {
 // Run returns one run.
 func (s *Store) Run(id contracts.RunID) (Run, error) { return findRun(s.reads, id) }
 
-// Roots returns the newest runs that have no parent: of one scope or, if scope
-// is nil, of all but the trials'; older than before, unless that is empty; and
-// all of them if limit is 0.
-func (s *Store) Roots(scope *string, before contracts.RunID, limit int) ([]Run, error) {
-	number := int64(math.MaxInt64)
-	if before != "" {
-		if err := s.reads.row(`SELECT number FROM runs WHERE id = $1`, before).Scan(&number); err != nil {
-			return nil, missing(err, "run", string(before))
+// Pages are the parts of a long list, each read when it is wanted. An error is the last.
+type Pages = iter.Seq2[[]Run, error]
+
+// pages reads up to limit runs, or all if that is 0. read is given the number of the last run so far, at first from.
+func pages(from int64, limit int, read func(last int64, count int) ([]Run, error)) Pages {
+	const pageSize = 1000
+	return func(yield func([]Run, error) bool) {
+		for last, left := from, cmp.Or(limit, math.MaxInt); left > 0; left -= pageSize {
+			page, err := read(last, min(left, pageSize))
+			if len(page) == 0 && err == nil || !yield(page, err) || err != nil || len(page) < pageSize {
+				return
+			}
+			last = page[len(page)-1].number
 		}
 	}
-	inScope, named := `r.scope <> $3`, TrialScope
-	if scope != nil {
-		inScope, named = `r.scope = $3`, *scope
+}
+
+// Roots yields the newest runs that have no parent: of one scope or, if scope
+// is nil, of all but the trials'; older than before, unless that is empty; and
+// all of them if limit is 0.
+func (s *Store) Roots(scope *string, before contracts.RunID, limit int) Pages {
+	from := int64(math.MaxInt64)
+	if before != "" {
+		if err := s.reads.row(`SELECT number FROM runs WHERE id = $1`, before).Scan(&from); err != nil {
+			return func(yield func([]Run, error) bool) { yield(nil, missing(err, "run", string(before))) }
+		}
 	}
-	return queryRuns(s.reads, `r.parent = '' AND r.number < $2 AND `+inScope, `DESC LIMIT $1`, cmp.Or(limit, math.MaxInt32), number, named)
+	inScope, named := `scope <> $3`, TrialScope
+	if scope != nil {
+		inScope, named = `scope = $3`, *scope
+	}
+	return pages(from, limit, func(last int64, count int) ([]Run, error) {
+		return queryRuns(s.reads, `r.number IN (SELECT number FROM runs WHERE parent = '' AND number < $2 AND `+inScope+` ORDER BY number DESC LIMIT $1)`,
+			`DESC`, count, last, named)
+	})
+}
+
+// Gated yields the roots whose tree has a gate pending, oldest first.
+func (s *Store) Gated() Pages {
+	return pages(0, 0, func(last int64, count int) ([]Run, error) {
+		return queryRuns(s.reads, `r.number IN (SELECT number FROM runs WHERE id IN (SELECT root FROM gates WHERE answer = 'pending') AND number > $2 ORDER BY number LIMIT $1)`,
+			`ASC`, count, last)
+	})
 }
 
 // Unfinished returns the roots that are queued or running, oldest first.

@@ -67,7 +67,7 @@ func TestSeveralProcessesOpenOneNewHomeAtOnce(t *testing.T) {
 	store, err := openEither(dir, url)
 	require.NoError(t, err)
 	defer store.Close()
-	runs, err := store.Roots(nil, "", 0)
+	runs, err := store.Unfinished()
 	require.NoError(t, err)
 	assert.Len(t, runs, processes*runsEach)
 	assert.NoError(t, store.Verify())

@@ -109,6 +109,8 @@ func (s *Supervisor) await(ctx context.Context, id contracts.RunID, reached func
 	s.mu.Lock()
 	d := s.drives[id]
 	s.mu.Unlock()
+	changed := make(chan struct{}, 1)
+	defer s.store.Watch(journal.StatusOf(id), changed)()
 	for {
 		if d != nil {
 			select {
@@ -133,6 +135,7 @@ func (s *Supervisor) await(ctx context.Context, id contracts.RunID, reached func
 		}
 		if d == nil {
 			select {
+			case <-changed:
 			case <-time.After(PollInterval):
 			case <-ctx.Done():
 				return run, context.Cause(ctx)

@@ -32,6 +32,8 @@ type Supervisor struct {
 	timing   Timing
 	presence *presence
 	executor Executor
+	// watchPoll is how often Watch looks for a change that it was not told of.
+	watchPoll time.Duration
 
 	ctx     context.Context // ends, with contracts.Suspended, when the supervisor closes
 	suspend context.CancelCauseFunc
@@ -51,7 +53,7 @@ func New(store *journal.Store, dir string, timing Timing) (*Supervisor, error) {
 		return nil, err
 	}
 	s := &Supervisor{
-		store: store, timing: timing, presence: newPresence(dir, store.Machine()), quit: make(chan struct{}),
+		store: store, timing: timing, presence: newPresence(dir, store.Machine()), quit: make(chan struct{}), watchPoll: 2 * PollInterval,
 		held: map[*Lease]context.CancelCauseFunc{}, drives: map[contracts.RunID]*drive{},
 	}
 	s.ctx, s.suspend = context.WithCancelCause(context.Background())

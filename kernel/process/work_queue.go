@@ -20,14 +20,16 @@ func (s *Supervisor) Enqueue(run journal.Run) error {
 
 // Watch returns when a run has ended or waits at a gate. Unlike Wait, it never drives it.
 func (s *Supervisor) Watch(ctx context.Context, id contracts.RunID) (journal.Run, error) {
-	for began := time.Now(); ; {
+	changed := make(chan struct{}, 1)
+	defer s.store.Watch(journal.StatusOf(id), changed)()
+	for {
 		run, err := s.store.Run(id)
 		if err != nil || run.Status.Final() || run.Status == event.Waiting {
 			return run, err
 		}
-		// Looking less often as the wait grows delays a short run little, and costs a long one little.
 		select {
-		case <-time.After(min(time.Millisecond+time.Since(began)/16, 2*PollInterval)):
+		case <-changed:
+		case <-time.After(s.watchPoll):
 		case <-ctx.Done():
 			return run, context.Cause(ctx)
 		case <-s.ctx.Done():

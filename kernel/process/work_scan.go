@@ -6,6 +6,7 @@ import (
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
+	"github.com/halter-run/halter/kernel/journal"
 )
 
 const (
@@ -49,10 +50,7 @@ func (w *Worker) scan(now time.Time) error {
 	for _, run := range found {
 		j := w.jobs[run.ID]
 		if j == nil {
-			j = &job{id: run.ID}
-			if run.Status == event.Queued {
-				j.notBefore = now.Add(Courtesy)
-			}
+			j = &job{id: run.ID, notBefore: w.supervisor.leftUntil(run, now)}
 			w.jobs[run.ID] = j
 		}
 		seen[run.ID] = true
@@ -63,4 +61,15 @@ func (w *Worker) scan(now time.Time) error {
 	}
 	maps.DeleteFunc(w.jobs, func(id contracts.RunID, j *job) bool { return !j.taken && !seen[id] })
 	return nil
+}
+
+// leftUntil returns when a run that is first seen now may be taken. A fleet's journal knows if anyone means to claim it.
+func (s *Supervisor) leftUntil(run journal.Run, now time.Time) time.Time {
+	switch {
+	case run.Status != event.Queued:
+		return time.Time{}
+	case s.store.Machine() != "":
+		return run.LeaseUntil
+	}
+	return now.Add(Courtesy)
 }

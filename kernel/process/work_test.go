@@ -80,3 +80,15 @@ func TestAnOfferDuringADriveIsNotLost(t *testing.T) {
 	w.Drain(t.Context())
 	assert.Equal(t, []any{event.Completed, 2}, []any{run.Status, drives})
 }
+
+func TestAWatcherIsToldAndNeedNotLook(t *testing.T) {
+	m := newMachine(t)
+	s := m.worker(Timing{}, m.complete)
+	s.watchPoll = time.Hour
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	go func() { assert.NoError(t, s.Drive(ctx, m.run)) }()
+	run, err := s.Watch(ctx, m.run)
+	require.NoError(t, err)
+	assert.Equal(t, event.Completed, run.Status)
+}

@@ -42,7 +42,7 @@ func Invalid(err error) error {
 // Admit checks a run and adds it to its thread, or to a new one. With a key
 // that was used before, it returns the run that was admitted then.
 func (k *Kernel) Admit(spec event.Spec, task *contracts.Message, key string) (contracts.RunID, error) {
-	if err := Invalid(errors.Join(CheckInput("task", task.Text()), k.checkSpec(&spec))); err != nil {
+	if err := Invalid(errors.Join(CheckInput("task", task.Text()), journal.CheckName("an idempotency key", key), k.checkSpec(&spec))); err != nil {
 		return "", err
 	}
 	_, redactor, err := k.secrets()
@@ -78,7 +78,7 @@ func (k *Kernel) Admit(spec event.Spec, task *contracts.Message, key string) (co
 		return "", err
 	}
 	if spec.Fork != nil {
-		if err := k.store.Cite(spec.Fork.Run, forkCiter(a.Spec.Thread)); err != nil {
+		if err := k.store.Cite(spec.Fork.Run, journal.ForkCiter(a.Spec.Thread)); err != nil {
 			return "", err
 		}
 	}
@@ -108,6 +108,9 @@ func (k *Kernel) checkSpec(spec *event.Spec) error {
 	if thread := string(spec.Thread); len(thread) > 128 || !utf8.ValidString(thread) || strings.ContainsFunc(thread, unicode.IsControl) {
 		return fmt.Errorf("a thread's id is at most 128 bytes of text without control characters, not %.40q", thread)
 	}
+	if err := cmp.Or(journal.CheckName("a thread's id", string(spec.Thread)), journal.CheckName("a scope", spec.Scope)); err != nil {
+		return err
+	}
 	if spec.Schema != nil {
 		if _, err := schema.Compile(spec.Schema); err != nil {
 			return fmt.Errorf("the result's schema: %w", err)
@@ -125,6 +128,9 @@ func (k *Kernel) checkSpec(spec *event.Spec) error {
 	var err error
 	if w.Dir, err = sandbox.CheckWorkspace(w.Dir); err != nil {
 		return err
+	}
+	if !utf8.ValidString(w.Dir) { // it would be recorded as another folder's
+		return fmt.Errorf("the workspace's path %q is not UTF-8: rename the folder", w.Dir)
 	}
 	switch config := k.sandboxConfig(*spec); config.Isolation {
 	case "", sandbox.Auto, sandbox.Namespaces, sandbox.Landlock, sandbox.None:

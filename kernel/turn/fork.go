@@ -30,9 +30,6 @@ func (r *Recording) ForkSpec(step int) (event.Spec, error) {
 	return spec, nil
 }
 
-// forkCiter is the name under which a fork's thread cites its source.
-func forkCiter(thread contracts.ThreadID) string { return "the fork in thread " + string(thread) }
-
 // ancestor is a run whose events, up to seq, a fork may name by that run's refs.
 type ancestor struct {
 	run   contracts.RunID

@@ -2,10 +2,10 @@ package turn
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/halter-run/halter/contracts"
@@ -16,20 +16,33 @@ import (
 
 // DeleteThread removes all that is kept of a thread, with its stage and undo data.
 func (k *Kernel) DeleteThread(thread contracts.ThreadID) error {
-	runs, err := k.store.Thread(thread)
+	done, err := k.store.DeleteThreads([]contracts.ThreadID{thread}, time.Time{}, func(runs []journal.Run) error {
+		if len(runs) == 0 {
+			return fmt.Errorf("thread %q %w", thread, journal.ErrNotFound)
+		}
+		if holder := stageHolder(runs); holder.ID != "" && k.HalfApplied(holder.ID) {
+			return halfApplied(holder.ID)
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	if holder := stageHolder(runs); holder.ID != "" && k.HalfApplied(holder.ID) {
-		return halfApplied(holder.ID)
+	if done[0].Refusal != nil {
+		return done[0].Refusal
 	}
-	roots, err := k.store.DeleteThread(thread)
-	if len(roots) == 0 {
-		return err
+	return errors.Join(k.removeFiles(done[0]), k.store.Scrub())
+}
+
+func (k *Kernel) removeFiles(d journal.Deletion) (err error) {
+	dirs := []string{k.stageDir(d.Thread)}
+	for _, run := range d.Roots {
+		dirs = append(dirs, k.undoDir(run.ID))
 	}
-	err = errors.Join(err, k.store.Uncite(forkCiter(thread)), stage.RemoveAll(k.stageDir(thread)))
-	for _, run := range roots {
-		err = errors.Join(err, stage.RemoveAll(k.undoDir(run.ID)))
+	for _, dir := range dirs {
+		if _, absent := os.Lstat(dir); !errors.Is(absent, fs.ErrNotExist) {
+			err = errors.Join(err, stage.RemoveAll(dir))
+		}
 	}
 	return err
 }
@@ -53,59 +66,73 @@ type OldThread struct {
 // Prune deletes the threads in which nothing has happened since a time, except
 // those that are unfinished, have changes staged, or are cited. It then removes
 // the build caches that no run has used since.
-func (k *Kernel) Prune(since time.Time) (Pruned, error) {
-	report := Pruned{Deleted: []OldThread{}}
-	quiet, err := k.store.QuietThreads(since)
-	if err != nil {
-		return report, err
-	}
+func (k *Kernel) Prune(since time.Time) (report Pruned, err error) {
+	report = Pruned{Deleted: []OldThread{}, Kept: []OldThread{}}
+	left, err := k.store.OldThreads(since)
 	// A fork that goes lets go of its source, which may have been passed over already.
-	for left, before := quiet, -1; len(report.Deleted) > before; {
-		before, report.Kept = len(report.Deleted), []OldThread{}
-		var kept []contracts.ThreadID
-		for _, thread := range left {
-			switch old, err := k.pruneThread(thread); {
-			case errors.Is(err, journal.ErrNotFound): // another process was quicker
-			case err != nil:
-				return report, err
-			case old.Reason == "":
-				report.Deleted = append(report.Deleted, old)
-			default:
-				report.Kept, kept = append(report.Kept, old), append(kept, thread)
-			}
+	for before := -1; err == nil && len(report.Deleted) > before; {
+		before, report.Kept = len(report.Deleted), report.Kept[:0]
+		err = k.pruneThreads(left, since, &report)
+		left = left[:0]
+		for _, kept := range report.Kept {
+			left = append(left, kept.ID)
 		}
-		left = kept
 	}
-	report.Caches, err = k.pruneCaches(since, report.Kept)
+	if err == nil {
+		report.Caches, err = k.pruneCaches(since, left)
+	}
 	if len(report.Deleted) > 0 {
 		err = errors.Join(err, k.store.Shrink())
 	}
 	return report, err
 }
 
-func (k *Kernel) pruneThread(thread contracts.ThreadID) (OldThread, error) {
-	old := OldThread{ID: thread}
-	runs, err := k.store.Thread(thread)
-	if err != nil {
-		return old, err
+func (k *Kernel) pruneThreads(threads []contracts.ThreadID, since time.Time, report *Pruned) error {
+	for len(threads) > 0 {
+		began := time.Now()
+		done, err := k.store.DeleteThreads(threads, since, k.checkPrunable)
+		if err != nil {
+			return err
+		}
+		took := time.Since(began)
+		for _, d := range done {
+			old := OldThread{ID: d.Thread}
+			for _, run := range d.Roots {
+				old.Runs = append(old.Runs, run.ID)
+			}
+			if d.Refusal != nil {
+				old.Reason = d.Refusal.Error()
+				report.Kept = append(report.Kept, old)
+			} else if len(d.Roots) > 0 {
+				report.Deleted, err = append(report.Deleted, old), errors.Join(err, k.removeFiles(d))
+			}
+		}
+		if threads = threads[len(done):]; err != nil || len(threads) == 0 {
+			return err
+		}
+		time.Sleep(took / 4) // SQLite keeps no queue of writers: without a gap, others would never get a turn
 	}
+	return nil
+}
+
+func (k *Kernel) checkPrunable(runs []journal.Run) error {
 	for _, run := range runs {
-		if old.Runs = append(old.Runs, run.ID); !run.Status.Final() {
-			old.Reason = "run " + string(run.ID) + " is " + string(run.Status) + ": resume or cancel it"
-			return old, nil
+		if !run.Status.Final() {
+			return fmt.Errorf("run %s is %s: resume or cancel it", run.ID, run.Status)
 		}
 	}
-	if holder := stageHolder(runs); holder.Outcome.Fate == event.Staged {
-		old.Reason = "run " + string(holder.ID) + " has changes staged: apply or discard them"
-	} else if err = k.DeleteThread(thread); errors.Is(err, journal.ErrConflict) {
-		old.Reason, err = err.Error(), nil
+	switch holder := stageHolder(runs); {
+	case holder.Outcome.Fate == event.Staged:
+		return fmt.Errorf("run %s has changes staged: apply or discard them", holder.ID)
+	case holder.ID != "" && k.HalfApplied(holder.ID):
+		return halfApplied(holder.ID)
 	}
-	return old, err
+	return nil
 }
 
 // pruneCaches moves the idle caches aside while no run can start, so that none
 // is taken from under a command, and only then spends the time to remove them.
-func (k *Kernel) pruneCaches(since time.Time, quiet []OldThread) (removed int, err error) {
+func (k *Kernel) pruneCaches(since time.Time, idle []contracts.ThreadID) (removed int, err error) {
 	caches, aside := filepath.Join(k.config.CacheDir, "workspaces"), filepath.Join(k.config.CacheDir, "pruned")
 	entries, err := os.ReadDir(caches)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -114,13 +141,10 @@ func (k *Kernel) pruneCaches(since time.Time, quiet []OldThread) (removed int, e
 	if err = errors.Join(err, os.MkdirAll(aside, 0o700)); err != nil {
 		return 0, err
 	}
-	err = k.store.WithRoots(func(roots []journal.Run) error {
+	err = k.store.WithWorkspaces(idle, func(used []journal.Workspace) error {
 		keep := map[string]bool{}
-		for _, run := range roots {
-			idle := slices.ContainsFunc(quiet, func(t OldThread) bool { return slices.Contains(t.Runs, run.ID) })
-			if !idle || !run.Status.Final() {
-				keep[k.sandboxConfig(event.Spec{Scope: run.Scope, Workspace: &event.Workspace{Dir: run.Dir}}).CacheDir] = true
-			}
+		for _, w := range used {
+			keep[k.sandboxConfig(event.Spec{Scope: w.Scope, Workspace: &event.Workspace{Dir: w.Dir}}).CacheDir] = true
 		}
 		for _, entry := range entries {
 			cache := filepath.Join(caches, entry.Name())

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,6 +44,10 @@ func TestABadRequestIsRefusedBeforeItIsAdmitted(t *testing.T) {
 		"negative":           {Task: "x", Limits: halter.Limits{MaxTurns: -1}},
 		"a cap on cost":      {Task: "x", Limits: halter.Limits{MaxCost: math.NaN()}},
 		"control characters": {Task: "x", Thread: "a\nb"},
+		"a thread's id":      {Task: "x", Thread: "a\uFFFD"},
+		`not "a\x00"`:        {Task: "x", Scope: "a\x00"},
+		"a scope is at most": {Task: "x", Scope: strings.Repeat("a", 1025)},
+		"an idempotency key": {Task: "x", IdempotencyKey: "caf\xe9"},
 		"cannot be attached": {Task: "x", Attachments: []halter.Attachment{{Name: "a.bin", Data: []byte{0, 1}}}},
 		"cannot protect":     {Task: "x", Workspace: &halter.Workspace{Dir: t.TempDir(), Protect: []string{"../x"}}},
 		"no-such-folder":     {Task: "x", Workspace: &halter.Workspace{Dir: "/no-such-folder"}},

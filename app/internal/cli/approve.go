@@ -36,7 +36,7 @@ func (c *console) denyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "deny GATE", Short: "Refuse a waiting call", GroupID: groupRuns, Args: takes("GATE"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			h, err := c.open("") // the configuration names keys to redact from the reason
+			h, err := c.open("", leaveToWorkers) // the configuration names keys to redact from the reason
 			if err != nil {
 				return err
 			}

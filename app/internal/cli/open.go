@@ -33,8 +33,11 @@ func (c *console) openStore() (*host, error) {
 	if err != nil {
 		return nil, usageError{err}
 	}
-	return openHost(folders, &config.Config{})
+	return openHost(folders, &config.Config{}, leaveToWorkers)
 }
+
+// leaveToWorkers is for a command that will not itself drive the run that it wakes.
+func leaveToWorkers(o *halter.Options) { o.Enqueue = true }
 
 // open opens the runtime with the user's configuration and, unless dir is empty, that workspace's.
 func (c *console) open(dir string, adjust ...func(*halter.Options)) (*host, error) {

@@ -108,6 +108,9 @@ func (s *stream) sharesFile(other *stream) bool {
 // printable spells out the characters that could command a terminal or reorder
 // a line. It spells them as JSON does, so JSON keeps its meaning.
 func printable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' && r != '\t' }) {
+		return text
+	}
 	var safe strings.Builder
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
 		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"bufio"
 	"fmt"
+	"iter"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -22,26 +25,64 @@ func (c *console) listCommand() *cobra.Command {
 		if cut {
 			limit = screenful
 		}
-		runs, err := h.List(halter.ListOptions{Limit: int(limit)})
+		runs := h.Runs(halter.ListOptions{Limit: int(limit)})
+		if c.json {
+			return c.printRuns(runs)
+		}
+		switch count, err := c.tabulateRuns(runs); {
+		case err != nil:
+			return err
+		case count == 0:
+			c.err.say(plain, "no runs yet; start one with `halter run TASK`")
+		case cut && count == screenful:
+			c.err.say(dim, "these are the latest %d; --limit 0 lists all", screenful)
+		}
+		return nil
+	})
+	return command
+}
+
+// tabulateRuns aligns a long table a part at a time, so that it starts at once and is never held whole.
+func (c *console) tabulateRuns(runs iter.Seq2[halter.Run, error]) (count int, err error) {
+	const part = 1000
+	rows := [][]string{{"RUN", "STATUS", "STARTED", "COST", "TASK"}}
+	for run, err := range runs {
+		if err != nil {
+			return count, err
+		}
+		rows = append(rows, []string{run.ID, standing(run), humanize.Time(run.CreatedAt), dollars(run.Usage.CostUSD), clip(run.Title, 60)})
+		if count++; count%part == 0 {
+			c.out.table(rows)
+			rows = rows[:0]
+		}
+	}
+	if count > 0 {
+		c.out.table(rows)
+	}
+	return count, nil
+}
+
+// printRuns writes a JSON array as its runs are read. After an error it is left unclosed.
+func (c *console) printRuns(runs iter.Seq2[halter.Run, error]) error {
+	out, separator, indentation := bufio.NewWriterSize(c.out, 64<<10), "", ""
+	if c.out.terminal {
+		indentation = "  "
+	}
+	_ = out.WriteByte('[') // Flush reports the last writes' errors
+	for run, err := range runs {
 		if err != nil {
 			return err
 		}
-		return c.print(runs, func() {
-			if len(runs) == 0 {
-				c.err.say(plain, "no runs yet; start one with `halter run TASK`")
-				return
-			}
-			rows := [][]string{{"RUN", "STATUS", "STARTED", "COST", "TASK"}}
-			for _, run := range runs {
-				rows = append(rows, []string{run.ID, standing(run), humanize.Time(run.CreatedAt), dollars(run.Usage.CostUSD), clip(run.Title, 60)})
-			}
-			c.out.table(rows)
-			if cut && len(runs) == screenful {
-				c.err.say(dim, "these are the latest %d; --limit 0 lists all", screenful)
-			}
-		})
-	})
-	return command
+		text, err := encode(run, indentation)
+		if err == nil {
+			_, err = out.WriteString(separator + printable(strings.TrimSuffix(text, "\n")))
+		}
+		if separator = ","; err != nil {
+			return err
+		}
+	}
+	_, _ = out.WriteString("]\n")
+	return out.Flush()
 }
 
 func standing(run halter.Run) string {

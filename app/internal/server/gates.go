@@ -23,16 +23,21 @@ type PendingGate struct {
 }
 
 func (s *Server) inbox(_ context.Context, in *Page) ([]PendingGate, error) {
-	runs, err := s.rt.Gated()
 	var gates []PendingGate
-	for _, run := range runs {
+	for run, err := range s.rt.GatedRuns() {
+		if err != nil {
+			return nil, err
+		}
 		for _, gate := range run.Gates {
 			if s.roots.shows(run) {
 				gates = append(gates, PendingGate{gate, run.ID, run.Title, run.Dir})
 			}
 		}
+		if len(gates)-in.Offset >= in.Limit {
+			break
+		}
 	}
-	return pageOf(gates, *in), err
+	return pageOf(gates, *in), nil
 }
 
 // GatePath names a gate.
