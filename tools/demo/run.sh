@@ -1,5 +1,6 @@
 #!/bin/sh
-# Fixes a failing test in a copy of a small Go project, with a scripted model.
+# Fixes a failing test in a copy of a small project, with a scripted model. The project
+# is in shell because a new workspace's build caches are empty, and Go would spend long on filling them.
 # The one argument, if given, is the halter binary to use.
 set -eu
 
@@ -15,13 +16,12 @@ cd "$scratch/project"
 cat <<'TEXT'
 The model in this demo is SCRIPTED: its five replies come from tools/demo/testdata/replies.jsonl.
 The sandbox, the tools, the journal and the check are real, and work on a temporary copy of a small
-Go project. The script's first fix is wrong on purpose, so that you see Halter reject a claim.
-The first test run fills an empty build cache, which takes a while.
+project. The script's first fix is wrong on purpose, so that you see Halter reject a claim.
 
 TEXT
 
 "$halter" run --model "script/$here/testdata/replies.jsonl" \
-	--check 'go test ./...' --protect '*_test.go' 'Fix the failing test'
+	--check 'sh median_test.sh' --protect '*_test.sh' 'Fix the failing test'
 
 printf '\nThis is what reached the files, once the check had passed:\n\n'
 "$halter" diff "$("$halter" list | awk 'NR == 2 { print $1 }')"

@@ -1,3 +1,0 @@
-module example.com/stats
-
-go 1.22
