@@ -10,14 +10,18 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // matcher finds the lines that match a pattern. Regular expressions are slow, so
 // it tries one only on text that has a literal which any match must contain.
+// Each goroutine needs a copy of its own.
 type matcher struct {
 	pattern  *regexp.Regexp
 	literals [][]byte // none if the pattern requires none
-	foldCase bool     // the literals are in lower case
+	foldCase bool     // the literals are folded
+	folded   []byte   // reused by fold
 }
 
 func newMatcher(pattern string) (*matcher, error) {
@@ -30,6 +34,7 @@ func newMatcher(pattern string) (*matcher, error) {
 	m.foldCase = slices.ContainsFunc(required, func(r *syntax.Regexp) bool { return r.Flags&syntax.FoldCase != 0 })
 	for _, literal := range required {
 		m.literals = append(m.literals, m.fold([]byte(string(literal.Rune))))
+		m.folded = nil
 	}
 	m.pattern, err = regexp.Compile(pattern)
 	return m, err
@@ -67,11 +72,30 @@ func shortest(literals []*syntax.Regexp) int {
 	return len(slices.MinFunc(literals, func(a, b *syntax.Regexp) int { return len(a.Rune) - len(b.Rune) }).Rune)
 }
 
+// fold spells each letter as the first of those that (?i) takes it for. Lower case
+// would not do, as σ and ς are one letter. The result is valid until the next call.
 func (m *matcher) fold(text []byte) []byte {
-	if m.foldCase {
-		return bytes.ToLower(text)
+	if !m.foldCase {
+		return text
 	}
-	return text
+	folded := m.folded[:0]
+	for i := 0; i < len(text); {
+		if c := text[i]; c < utf8.RuneSelf {
+			if c-'a' <= 'z'-'a' {
+				c -= 'a' - 'A'
+			}
+			folded, i = append(folded, c), i+1
+			continue
+		}
+		letter, size := utf8.DecodeRune(text[i:])
+		first := unicode.SimpleFold(letter)
+		for first > letter { // it goes up through the spellings, and then round to the first
+			first = unicode.SimpleFold(first)
+		}
+		folded, i = utf8.AppendRune(folded, first), i+size
+	}
+	m.folded = folded
+	return folded
 }
 
 func (m *matcher) mayMatch(text []byte) bool {

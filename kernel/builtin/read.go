@@ -8,11 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"os"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/halter-run/halter/contracts"
@@ -39,7 +36,7 @@ func (f files) read(ctx context.Context, _ tool.Call, in readArguments) (tool.Re
 		}
 		defer file.Close()
 		if info.IsDir() {
-			names, err := f.listFolder(file, rel)
+			names, err := f.listFolder(root, rel)
 			if err != nil {
 				return tool.Result{}, err
 			}
@@ -73,8 +70,8 @@ func readImage(content io.Reader, rel, mediaType string, size int64) (tool.Resul
 	}, err
 }
 
-func (f files) listFolder(folder *os.File, rel string) (string, error) {
-	entries, err := f.visibleEntries(folder, rel)
+func (f files) listFolder(root *os.Root, rel string) (string, error) {
+	entries, err := f.visibleEntries(root, rel)
 	var names strings.Builder
 	for _, entry := range entries {
 		names.WriteString(entry.Name())
@@ -84,17 +81,6 @@ func (f files) listFolder(folder *os.File, rel string) (string, error) {
 		names.WriteByte('\n')
 	}
 	return names.String(), err
-}
-
-// visibleEntries lists a folder by name, without what is hidden or may not be read.
-func (f files) visibleEntries(folder *os.File, rel string) ([]fs.DirEntry, error) {
-	entries, err := folder.ReadDir(-1)
-	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		name := path.Join(rel, entry.Name())
-		return f.Hidden(name) || !entry.IsDir() && f.denied("read_file", name)
-	})
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries, err
 }
 
 // page returns the lines asked for, as many as fit.

@@ -81,9 +81,9 @@ func (s *searcher) run(ctx context.Context, start string, isFolder bool) string 
 	})
 	for range min(runtime.GOMAXPROCS(0), 8) {
 		workers.Go(func() {
-			buffer := make([]byte, 256<<10)
+			m, buffer := *s.matcher, make([]byte, 256<<10)
 			for b := range s.toScan {
-				b.found <- s.scan(ctx, b, buffer)
+				b.found <- s.scan(ctx, b, &m, buffer)
 			}
 		})
 	}
@@ -106,12 +106,7 @@ func (s *searcher) run(ctx context.Context, start string, isFolder bool) string 
 
 // walk follows no symlinks, and passes over folders that it cannot read.
 func (s *searcher) walk(ctx context.Context, dir string, rules ignoreRules) {
-	folder, _, err := openFile(s.root, dir, os.O_RDONLY)
-	if err != nil {
-		return
-	}
-	entries, _ := s.visibleEntries(folder, dir)
-	folder.Close()
+	entries, _ := s.visibleEntries(s.root, dir)
 	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == ".gitignore" || e.Name() == ".git" }) {
 		rules = rules.entering(s.root, dir)
 	}
@@ -145,8 +140,8 @@ func (s *searcher) submit(ctx context.Context, dir string, names []string) {
 }
 
 // scan finds one match more than can be shown, if there is one.
-func (s *searcher) scan(ctx context.Context, b batch, buffer []byte) (found []string) {
-	folder, err := s.root.OpenRoot(b.dir)
+func (s *searcher) scan(ctx context.Context, b batch, m *matcher, buffer []byte) (found []string) {
+	folder, err := openFolder(s.root, b.dir)
 	if err != nil {
 		return nil
 	}
@@ -155,8 +150,8 @@ func (s *searcher) scan(ctx context.Context, b batch, buffer []byte) (found []st
 		if ctx.Err() != nil || len(found) > maxMatches {
 			break
 		}
-		if file, _, err := openFile(folder, name, os.O_RDONLY); err == nil {
-			found = append(found, s.matcher.scan(ctx, path.Join(b.dir, name), file, buffer, maxMatches+1)...)
+		if file, err := openEntry(folder, name); err == nil {
+			found = append(found, m.scan(ctx, path.Join(b.dir, name), file, buffer, maxMatches+1)...)
 			file.Close()
 		}
 	}

@@ -78,6 +78,17 @@ func TestSearchFindsWhatTheRegularExpressionMatches(t *testing.T) {
 	})
 }
 
+func TestSearchIgnoresCaseAsTheRegularExpressionDoes(t *testing.T) {
+	f := newFolder(t, nil)
+	for _, spellings := range []string{"σςΣ", "µμΜ", "sSſ", "kK\u212a", "ßẞ", "θϑΘϴ", "ǆǅǄ"} {
+		letters := strings.Split(spellings, "")
+		f.put(t, "f", strings.Join(letters, "\n"))
+		for _, letter := range letters {
+			require.Equal(t, len(letters), strings.Count(f.text(t, "search", arguments{"pattern": "(?i)" + letter}), "f:"), letter)
+		}
+	}
+}
+
 var benchFiles = flag.Int("files", 10_000, "number of files that the search benchmark reads")
 
 func BenchmarkSearch(b *testing.B) {
