@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // phase is how far an archive has got, and the name of its record, so that one
@@ -91,7 +92,7 @@ func (a *archive) add(f *os.File, from source, name string, e *entry) error {
 }
 
 func (a *archive) open(_ string, e entry) (io.ReadCloser, error) {
-	f, err := os.Open(filepath.Join(a.dir, contentFile))
+	f, err := os.OpenFile(filepath.Join(a.dir, contentFile), os.O_RDONLY|syscall.O_NONBLOCK, 0) // as in create
 	if err != nil {
 		return nil, err
 	}

@@ -3,13 +3,15 @@ package stage
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Copy returns the folder of a copied stage, making it first if need be. It may
@@ -97,7 +99,7 @@ func (s *Stage) makeCopy() error {
 		return err
 	}
 	// A file that a power cut left empty would pass for the run's work.
-	if err := files.flush(base.Copy.sorted()); err != nil {
+	if err := files.flush(slices.Collect(maps.Keys(base.Copy))); err != nil {
 		return err
 	}
 	return s.saveBaseline(base, skipped)
@@ -106,41 +108,59 @@ func (s *Stage) makeCopy() error {
 // copyListed copies entries, keeping their times so that builds stay fresh. It
 // skips the files that have vanished or may not be read, and leaves folders unfinished.
 func copyListed(to, from *tree, entries listing) (skipped []string, err error) {
-	var (
-		mu    sync.Mutex
-		group errgroup.Group
-	)
-	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	var files []string
 	for _, name := range entries.sorted() {
-		e := entries[name]
-		if e.Type == folder {
+		if e := entries[name]; e.hasContent() {
+			files = append(files, name)
+		} else if e.Type == folder {
 			if err := to.root.Mkdir(name, 0o700); err != nil {
-				return nil, errors.Join(err, group.Wait())
+				return nil, err
 			}
 		}
-		if !e.hasContent() {
-			continue
-		}
-		group.Go(func() error {
-			content, err := from.openForCommands(name, e)
-			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-				mu.Lock()
-				defer mu.Unlock()
-				skipped = append(skipped, name)
-				return nil
-			} else if err != nil {
-				return err
-			}
-			defer content.Close()
-			e.Mode = e.Mode.Perm()
-			if err := to.create(name, e, content); err != nil || e.Type == symlink {
-				return err
-			}
-			return to.root.Chtimes(name, time.Time{}, time.Unix(0, e.Mtime))
-		})
 	}
-	err = group.Wait()
+	var mu sync.Mutex
+	skipIfUnreadable := func(err error, names ...string) error {
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		skipped = append(skipped, names...)
+		return nil
+	}
+	err = inBatches(files, 2*runtime.GOMAXPROCS(0), func(dir string, names []string) error {
+		from, err := from.below(dir)
+		if err != nil {
+			return skipIfUnreadable(err, names...)
+		}
+		defer from.close()
+		to, err := to.below(dir)
+		if err != nil {
+			return err
+		}
+		defer to.close()
+		for _, name := range names {
+			content, err := openForCommands(from, name, entries[name])
+			if err != nil {
+				err = skipIfUnreadable(err, name)
+			} else {
+				err = errors.Join(to.createCopy(path.Base(name), entries[name], content), content.Close())
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		return nil
+	})
 	return skipped, err
+}
+
+func (t *tree) createCopy(name string, e entry, content io.Reader) error {
+	e.Mode = e.Mode.Perm()
+	if err := t.create(name, e, content); err != nil || e.Type == symlink {
+		return err
+	}
+	return t.root.Chtimes(name, time.Time{}, time.Unix(0, e.Mtime))
 }
 
 func touchedInCopy(files *tree, base baseline) (listing, error) {

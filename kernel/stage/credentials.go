@@ -3,6 +3,7 @@ package stage
 import (
 	"bytes"
 	"io"
+	"path"
 	"regexp"
 	"strings"
 	"sync"
@@ -25,10 +26,10 @@ func isGitConfig(name string) bool {
 	return (strings.HasSuffix(name, "/config") || strings.HasSuffix(name, "/config.worktree")) && IsGitSetting(name)
 }
 
-// openForCommands is open, less the credentials in git's configuration. No apply
-// carries that file back, so the user's keeps them.
-func (t *tree) openForCommands(name string, e entry) (io.ReadCloser, error) {
-	content, err := t.open(name, e)
+// openForCommands opens a path, given the folder that it is in, less the credentials
+// in git's configuration. No apply carries that file back, so the user's keeps them.
+func openForCommands(parent *tree, name string, e entry) (io.ReadCloser, error) {
+	content, err := parent.open(path.Base(name), e)
 	if err != nil || e.Type != regular || !isGitConfig(name) {
 		return content, err
 	}

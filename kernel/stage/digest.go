@@ -48,7 +48,7 @@ func (a *archive) returnOriginals() error {
 	if err := s.reload(); err != nil || s.state.Kind == Unused || s.state.ID != a.Stage {
 		return err
 	}
-	base, err := load[baseline](s.path(baselineFile))
+	base, err := s.loadBaseline()
 	if err != nil {
 		return err
 	}

@@ -4,8 +4,8 @@ import (
 	"io/fs"
 	"iter"
 	"maps"
-	"path"
 	"slices"
+	"strings"
 	"syscall"
 )
 
@@ -60,11 +60,11 @@ func (e entry) resembles(other entry) bool {
 // sorted returns the paths, with each folder before its contents.
 func (l listing) sorted() []string { return slices.Sorted(maps.Keys(l)) }
 
-// lineage yields a path and then each folder above it, leaving out the root.
+// lineage yields a clean path and then each folder above it, leaving out the root.
 func lineage(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for p := name; p != "." && p != "/" && yield(p); {
-			p = path.Dir(p)
+		for p := name; p != "." && p != "" && yield(p); {
+			p = p[:max(strings.LastIndexByte(p, '/'), 0)]
 		}
 	}
 }

@@ -33,7 +33,7 @@ func (s *Stage) LeftOut() (changed map[string]int64, looked int) {
 
 	// A copy's settings also differ from the workspace's when it is the user who has changed them.
 	asCopied := sync.OnceValue(func() listing {
-		base, _ := load[baseline](s.path(baselineFile))
+		base, _ := s.loadBaseline()
 		return base.Copy
 	})
 	var mu sync.Mutex

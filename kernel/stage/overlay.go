@@ -152,24 +152,22 @@ func readUpper(files *tree) (upperLayer, error) {
 	return upper, nil
 }
 
-func (u upperLayer) shadows(name string) bool {
-	for p := range lineage(name) {
-		if u.opaque[p] {
-			return true
-		}
-	}
-	return u.entries[name].Type != absent
-}
-
 func touchedInOverlay(files *tree, base baseline) (listing, error) {
 	upper, err := readUpper(files)
-	if err != nil || len(upper.entries) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	touched := maps.Clone(upper.entries)
+	touched := upper.entries
+	// Most runs replace no folder, and then the size of the workspace does not matter.
+	maps.DeleteFunc(upper.opaque, func(name string, is bool) bool { return !is || base.Workspace[name].Type != folder })
+	if len(upper.opaque) == 0 {
+		return touched, nil
+	}
 	for name := range base.Workspace {
-		if upper.shadows(name) {
-			touched[name] = upper.entries[name]
+		for p := range lineage(name) {
+			if upper.opaque[p] && touched[name].Type == absent {
+				touched[name] = entry{}
+			}
 		}
 	}
 	return touched, nil

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // save replaces a record atomically and durably. Records are gobs because file
@@ -46,24 +44,3 @@ func renameDurably(from, to string) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-// RemoveAll also removes folders that shut their owner out, such as an
-// overlay's work folder and Go's module cache. It unlinks many files at a time,
-// because each can wait for the disk. What goes wrong on the way shows at the end.
-func RemoveAll(dir string) error {
-	_ = os.Chmod(dir, 0o700)
-	if files, err := openTree(dir); err == nil {
-		var group errgroup.Group
-		group.SetLimit(32)
-		_, _ = files.scan(func(name string, e entry) bool {
-			if e.Type != folder {
-				group.Go(func() error { return files.root.Remove(name) })
-			} else if e.Mode&0o700 != 0o700 {
-				_ = files.root.Chmod(name, 0o700)
-			}
-			return e.Type == folder
-		})
-		_ = group.Wait()
-		files.close()
-	}
-	return os.RemoveAll(dir)
-}

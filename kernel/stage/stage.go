@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // Kind says how a stage holds its files.
@@ -45,6 +46,7 @@ type Options struct {
 type Stage struct {
 	dir, workspace string
 	hider          *hider
+	known          atomic.Pointer[knownBaseline]
 
 	mu       sync.Mutex
 	state    state
@@ -61,15 +63,6 @@ type state struct {
 	Hide      []string
 	Boot      string // of the machine while the stage is in use; empty at rest
 	Originals map[string]original
-}
-
-// baseline is what changes are measured against. It dates from the stage's first
-// use, because a model may write from what it read at any time since.
-type baseline struct {
-	Workspace listing           // the visible paths, as the stage found them
-	Copy      listing           // the same paths in the fresh copy
-	Hidden    []string          // the topmost paths that were left out
-	Indexes   map[string][]byte // git's indexes, which git rewrites without changing their meaning
 }
 
 // Open returns the stage that is kept in dir. It creates nothing until the
@@ -145,6 +138,7 @@ func (s *Stage) Discard() error {
 func (s *Stage) reset() error {
 	s.state, s.unsynced, s.copied = state{}, false, false
 	s.hider.forget()
+	s.known.Store(nil)
 	for _, name := range []string{stateFile, baselineFile, upperDir, workDir, maskDir, copyDir} {
 		if err := RemoveAll(s.path(name)); err != nil {
 			return err
@@ -215,7 +209,7 @@ func (s *staged) open(name string, e entry) (io.ReadCloser, error) {
 
 // survey finds what was touched in a stage that has been used.
 func (s *Stage) survey() (*staged, error) {
-	base, err := load[baseline](s.path(baselineFile))
+	base, err := s.loadBaseline()
 	if err != nil {
 		return nil, err
 	}
@@ -235,38 +229,3 @@ func (s *Stage) survey() (*staged, error) {
 	return &staged{tree: files, base: base, touched: touched, generated: map[string]string{}}, nil
 }
 
-// saveBaseline records base. A stage that has been used keeps its first view of the workspace.
-func (s *Stage) saveBaseline(base baseline, unreadable []string) error {
-	if s.state.Kind != Unused {
-		first, err := load[baseline](s.path(baselineFile))
-		if err != nil {
-			return err
-		}
-		base.Workspace, base.Indexes = first.Workspace, first.Indexes
-	}
-	for _, name := range unreadable { // to write one is then a conflict
-		delete(base.Workspace, name)
-	}
-	return save(s.path(baselineFile), base)
-}
-
-func (s *Stage) takeBaseline(workspace *tree) (base baseline, err error) {
-	var mu sync.Mutex
-	base.Workspace, err = workspace.scan(func(name string, e entry) bool {
-		if !s.hider.hides(name, e.Type == folder) {
-			return true
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		base.Hidden = append(base.Hidden, name)
-		return false
-	})
-	base.Indexes = map[string][]byte{}
-	for name, e := range base.Workspace {
-		if e.Type == regular && isGitIndex(name) {
-			// An index that cannot be read is judged like any other file.
-			base.Indexes[name], _ = workspace.root.ReadFile(name)
-		}
-	}
-	return base, err
-}

@@ -32,7 +32,37 @@ func openTree(dir string) (*tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &tree{root: root, unlocked: map[string]fs.FileMode{}, folders: map[string]bool{".": true}}, nil
+	return newTree(root), nil
+}
+
+func newTree(root *os.Root) *tree {
+	return &tree{root: root, unlocked: map[string]fs.FileMode{}, folders: map[string]bool{".": true}}
+}
+
+// below opens a folder as a tree of its own, in which a file is one step away.
+func (t *tree) below(dir string) (*tree, error) {
+	root, err := t.root.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	return newTree(root), nil
+}
+
+// inBatches calls do for the given paths, some of one folder in each call and several calls at a time.
+func inBatches(names []string, atOnce int, do func(dir string, names []string) error) error {
+	byFolder := map[string][]string{}
+	for _, name := range names {
+		dir := path.Dir(name)
+		byFolder[dir] = append(byFolder[dir], name)
+	}
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for _, dir := range slices.Sorted(maps.Keys(byFolder)) {
+		for batch := range slices.Chunk(byFolder[dir], 64) {
+			group.Go(func() error { return do(dir, batch) })
+		}
+	}
+	return group.Wait()
 }
 
 func openOwnTree(dir string) (*tree, error) {
@@ -194,7 +224,8 @@ func (t *tree) create(name string, e entry, content io.Reader) error {
 		}
 		return ifPermitted(t.root.Lchown(name, e.UID, e.GID))
 	}
-	f, err := t.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	// Without O_NONBLOCK, which means nothing to a file, Go would spend four system calls on setting and clearing it.
+	f, err := t.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
 		return err
 	}

@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"runtime"
 	"slices"
 	"syscall"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // replay writes those edits that the workspace does not show yet, provided that
@@ -157,35 +154,48 @@ func clearWay(workspace *tree, edits []edit) error {
 // writeFiles writes git's objects before the rest, so that no ref ever dangles.
 func (a *archive) writeFiles(workspace *tree, edits []edit) error {
 	for _, lasting := range []bool{true, false} {
-		var group errgroup.Group
-		group.SetLimit(runtime.GOMAXPROCS(0))
+		files := listing{}
 		for _, e := range edits {
 			if e.New.hasContent() && e.Lasting == lasting {
-				group.Go(func() error { return a.writeFile(workspace, e) })
+				files[e.Path] = e.New
 			}
 		}
-		if err := group.Wait(); err != nil {
+		// Replacing a file can wait for the disk, so many are under way at once.
+		err := inBatches(files.sorted(), 32, func(dir string, names []string) error {
+			parent, err := workspace.below(dir)
+			if err != nil {
+				return err
+			}
+			defer parent.close()
+			for _, name := range names {
+				if err := a.writeFile(parent, name, files[name]); err != nil {
+					return fmt.Errorf("writing %s: %w", name, err)
+				}
+			}
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (a *archive) writeFile(workspace *tree, e edit) error {
-	content, err := a.open(e.Path, e.New)
+// writeFile writes a path, given the folder that it is in.
+func (a *archive) writeFile(parent *tree, name string, e entry) error {
+	content, err := a.open(name, e)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	temporary := temporaryName(e.Path)
-	if err = workspace.create(temporary, e.New, content); err == nil {
-		err = workspace.root.Rename(temporary, e.Path)
+	temporary := path.Base(temporaryName(name))
+	if err = parent.create(temporary, e, content); err == nil {
+		err = parent.root.Rename(temporary, path.Base(name))
 	}
 	if err != nil {
-		_ = workspace.root.Remove(temporary) // it may not have been made
-		return fmt.Errorf("writing %s: %w", e.Path, err)
+		_ = parent.root.Remove(temporary) // it may not have been made
 	}
-	return nil
+	return err
 }
 
 // temporaryName is the same in every attempt, so that the next can clean up.
