@@ -11,26 +11,35 @@ import (
 // save replaces a record atomically and durably. Records are gobs because file
 // names need not be UTF-8.
 func save[T any](file string, record T) error {
+	return saveWith(file, func(out *gob.Encoder) error { return out.Encode(record) })
+}
+
+func saveWith(file string, encode func(*gob.Encoder) error) error {
 	f, err := os.OpenFile(file+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(gob.NewEncoder(f).Encode(record), f.Sync(), f.Close()); err != nil {
+	if err := errors.Join(encode(gob.NewEncoder(f)), f.Sync(), f.Close()); err != nil {
 		return errors.Join(err, os.Remove(f.Name()))
 	}
 	return renameDurably(f.Name(), file)
 }
 
 func load[T any](file string) (record T, err error) {
+	err = loadWith(file, func(in *gob.Decoder) error { return in.Decode(&record) })
+	return record, err
+}
+
+func loadWith(file string, decode func(*gob.Decoder) error) error {
 	f, err := os.Open(file)
 	if err != nil {
-		return record, err
+		return err
 	}
 	defer f.Close()
-	if err := gob.NewDecoder(f).Decode(&record); err != nil {
-		return record, fmt.Errorf("%s is damaged: %w", file, err)
+	if err := decode(gob.NewDecoder(f)); err != nil {
+		return fmt.Errorf("%s is damaged: %w", file, err)
 	}
-	return record, nil
+	return nil
 }
 
 func renameDurably(from, to string) error {
@@ -43,4 +52,3 @@ func renameDurably(from, to string) error {
 	}
 	return errors.Join(dir.Sync(), dir.Close())
 }
-
