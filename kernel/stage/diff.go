@@ -151,7 +151,10 @@ func (d differ) file(e edit) error {
 	case strings.ContainsRune(before.String(), 0) || strings.ContainsRune(after.String(), 0):
 		fmt.Fprintf(d.out, "Binary files %s and %s differ\n", from, to)
 	default:
-		_, err := d.out.WriteString(udiff.Unified(from, to, before.String(), after.String()))
+		patch, err := udiff.ToUnified(from, to, before.String(), lineEdits(before.String(), after.String()), udiff.DefaultContextLines)
+		if err == nil {
+			_, err = d.out.WriteString(patch)
+		}
 		return err
 	}
 	return nil

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -115,5 +116,30 @@ func TestGitAppliesTheDiffOfAnyText(t *testing.T) {
 		apply.Stdin = strings.NewReader(p.diff())
 		p.output(apply)
 		require.Equal(t, snapshot(t, p.filesDir(Copy)), p.snapshot())
+	})
+}
+
+func TestADiffOfManyScatteredEditsShowsLittleElse(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var before []string
+		for i := range 1000 {
+			before = append(before, fmt.Sprintf("func f%d() {\n", i), "}\n", "\n")
+		}
+		after := slices.Clone(before)
+		places := rapid.SliceOfN(rapid.IntRange(0, len(after)-1), 150, 300).Draw(t, "places")
+		for i, at := range places {
+			at = (at + i*len(after)/len(places)) % len(after) // rapid favours small numbers
+			after[at] = rapid.SampledFrom([]string{"", "new\n", "}\n", before[len(after)-1-at]}).Draw(t, "line")
+		}
+		from, to := strings.Join(before, ""), strings.Join(after, "")+rapid.SampledFrom([]string{"", "no newline"}).Draw(t, "end")
+		require.LessOrEqual(t, linesChanged(from, lineEdits(from, to)), 4*len(places))
+
+		p := newProject(t, Copy, "")
+		require.NoError(t, os.WriteFile(p.workspace+"/f", []byte(from), 0o644))
+		p.run("true")
+		require.NoError(t, os.WriteFile(p.filesDir(Copy)+"/f", []byte(to), 0o644))
+		apply := shell(p.workspace, "git apply --whitespace=nowarn && cat f")
+		apply.Stdin = strings.NewReader(p.diff())
+		require.Equal(t, to, p.output(apply))
 	})
 }
