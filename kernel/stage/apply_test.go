@@ -2,6 +2,7 @@ package stage
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
 	"syscall"
@@ -292,4 +293,25 @@ func TestAKilledApplySparesWhatTheUserWroteAfterwards(t *testing.T) {
 	require.Equal(t, "you\n", p.user("cat kept/159; mv kept/159 mine"))
 	p.apply()
 	require.Equal(t, "after\n", p.user("cat kept/159"))
+}
+
+func TestALargeFileThatWasOnlyAddedToIsSavedOnce(t *testing.T) {
+	const size = 2_000_000
+	for script, versions := range map[string]int64{
+		"echo more >>big": 1, "chmod 600 big": 1, "truncate -s -1 big": 2, "truncate -s -1 big; echo more >>big": 2,
+	} {
+		setup := fmt.Sprintf("echo 1 >a; seq 400000 | head -c %d >big; echo 1 >c", size)
+		p, direct := newProject(t, Copy, setup), newProject(t, Copy, setup)
+		before := p.snapshot()
+		script += "; echo 2 >a; echo 2 >c"
+		p.run(script)
+		direct.user(script)
+		p.apply()
+		require.True(t, maps.Equal(direct.snapshot(), p.snapshot()), script)
+		saved, err := os.Stat(p.undoDir + "/" + contentFile)
+		require.NoError(t, err)
+		require.Equal(t, versions, saved.Size()/size, script)
+		p.undo()
+		require.True(t, maps.Equal(before, p.snapshot()), script)
+	}
 }

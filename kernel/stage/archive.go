@@ -20,7 +20,10 @@ const (
 	undone   phase = "undone"
 )
 
-const contentFile = "content"
+const (
+	contentFile = "content"
+	largeFile   = 1 << 20
+)
 
 // archive holds both sides of every edit of one apply. It is on disk before the
 // workspace is touched, and is all that is needed to finish, undo or show that apply.
@@ -29,7 +32,7 @@ type archive struct {
 	Stage     string // the ID of the stage that it was made from
 	StageDir  string
 	Edits     []edit
-	Size      int64 // of the content file, which holds all versions end to end
+	Size      int64 // of the content file, which holds all versions
 
 	dir   string
 	phase phase
@@ -55,18 +58,46 @@ func openArchive(dir string) (*archive, error) {
 
 // fill saves the content of both sides of the edits, and notes where it is.
 func (a *archive) fill(before, after source) error {
-	f, err := os.OpenFile(filepath.Join(a.dir, contentFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	f, err := os.OpenFile(filepath.Join(a.dir, contentFile), os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
 	for i := range a.Edits {
 		e := &a.Edits[i]
-		if err := errors.Join(a.add(f, before, e.Path, &e.Old), a.add(f, after, e.Path, &e.New)); err != nil {
+		if err := a.addBoth(f, before, after, e); err != nil {
 			return fmt.Errorf("saving %s for undo: %w", e.Path, err)
 		}
 	}
 	return f.Sync()
+}
+
+func (a *archive) addBoth(f *os.File, before, after source, e *edit) error {
+	if err := a.add(f, before, e.Path, &e.Old); err != nil {
+		return err
+	}
+	if extended, err := a.extend(f, after, e); extended || err != nil {
+		return err
+	}
+	return a.add(f, after, e.Path, &e.New)
+}
+
+// extend saves just the end of a large file that was only added to. Its old version must have been saved last.
+func (a *archive) extend(f *os.File, after source, e *edit) (bool, error) {
+	if e.Old.Type != regular || e.New.Type != regular || e.Old.Size <= largeFile || e.New.Size < e.Old.Size {
+		return false, nil
+	}
+	content, err := after.open(e.Path, e.New)
+	if err != nil {
+		return false, err
+	}
+	defer content.Close()
+	if alike, err := startAlike(e.Path, io.NewSectionReader(f, e.Old.Offset, e.Old.Size), content, e.Old.Size); !alike {
+		return false, err
+	}
+	e.New.Offset, a.Size = e.Old.Offset, e.Old.Offset+e.New.Size
+	_, err = io.CopyN(f, content, e.New.Size-e.Old.Size)
+	return true, err
 }
 
 func (a *archive) add(f *os.File, from source, name string, e *entry) error {
@@ -80,7 +111,7 @@ func (a *archive) add(f *os.File, from source, name string, e *entry) error {
 	defer content.Close()
 	// File systems can share a large file's blocks only at block boundaries.
 	const block = 64 << 10
-	if e.Size > 16*block {
+	if e.Size > largeFile {
 		if a.Size, err = f.Seek((a.Size/block+1)*block, io.SeekStart); err != nil {
 			return err
 		}

@@ -115,9 +115,14 @@ func holds(workspace *tree, name string, live entry, other source, want entry) (
 		return false, err
 	}
 	defer b.Close()
-	chunk := min(want.Size, 256<<10)
+	return startAlike(name, a, b, want.Size)
+}
+
+// startAlike reports whether two versions of a path agree in so many bytes. If they do, it has read just those.
+func startAlike(name string, a, b io.Reader, size int64) (bool, error) {
+	chunk := min(size, 256<<10)
 	bufA, bufB := make([]byte, chunk), make([]byte, chunk)
-	for left := want.Size; left > 0; left -= chunk {
+	for left := size; left > 0; left -= chunk {
 		n := min(left, chunk)
 		_, errA := io.ReadFull(a, bufA[:n])
 		_, errB := io.ReadFull(b, bufB[:n])

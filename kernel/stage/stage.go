@@ -228,4 +228,3 @@ func (s *Stage) survey() (*staged, error) {
 	}
 	return &staged{tree: files, base: base, touched: touched, generated: map[string]string{}}, nil
 }
-
