@@ -13,7 +13,8 @@ import (
 type ignoreRule struct {
 	base        string // the file's folder with a final slash, or empty at the top
 	glob        string
-	anchored    bool // it is matched against the path below base, not the name alone
+	ending      string // what every match ends with, which rules most names out quickly
+	anchored    bool   // it is matched against the path below base, not the name alone
 	foldersOnly bool
 	negated     bool
 }
@@ -38,6 +39,7 @@ func (rules ignoreRules) entering(root *os.Root, dir string) ignoreRules {
 				line += "/*" // to git that is a folder's contents, and not the folder
 			}
 			rule.glob = strings.ReplaceAll(strings.TrimPrefix(line, "/"), "{", `\{`)
+			rule.ending = rule.glob[strings.LastIndexAny(rule.glob, `*?]}\/`)+1:]
 			rules = append(rules, rule)
 		}
 	}
@@ -51,7 +53,7 @@ func (rules ignoreRules) ignores(name string, isFolder bool) bool {
 		if rule.anchored {
 			subject = name[len(rule.base):]
 		}
-		if (isFolder || !rule.foldersOnly) && doublestar.MatchUnvalidated(rule.glob, subject) {
+		if (isFolder || !rule.foldersOnly) && strings.HasSuffix(subject, rule.ending) && doublestar.MatchUnvalidated(rule.glob, subject) {
 			return !rule.negated
 		}
 	}

@@ -54,6 +54,10 @@ func jsonLine(b *testing.B, value any) string {
 // measure runs a command that must succeed, reports on it, and returns its output. It goes
 // through GNU time, since a direct child's peak memory would include this process's.
 func (h home) measure(b *testing.B, args ...string) string {
+	return h.measureProgram(b, halterbin.Path(b), args...)
+}
+
+func (h home) measureProgram(b *testing.B, program string, args ...string) string {
 	if _, err := exec.LookPath("time"); err != nil {
 		b.Skip(err)
 	}
@@ -62,7 +66,7 @@ func (h home) measure(b *testing.B, args ...string) string {
 	require.NoError(b, err)
 	defer file.Close()
 	var stderr strings.Builder
-	command := h.Command("time", append([]string{"-o", report, "-f", "%U %S %M", halterbin.Path(b)}, args...)...)
+	command := h.Command("time", append([]string{"-o", report, "-f", "%U %S %M", program}, args...)...)
 	command.Stdout, command.Stderr = file, &stderr
 	err = command.Run()
 	b.StopTimer()
