@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
@@ -175,8 +174,7 @@ func (rt *Runtime) Children(id string) ([]Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := rt.store.Tree(parent.Root)
-	return rt.views(slices.DeleteFunc(tree, func(run journal.Run) bool { return run.Parent != parent.ID }), err)
+	return rt.views(rt.store.Children(parent))
 }
 
 func (rt *Runtime) root(id string) (journal.Run, error) {

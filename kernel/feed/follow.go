@@ -7,7 +7,6 @@ import (
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
-	"github.com/halter-run/halter/kernel/process"
 )
 
 // Item is a recorded event or, if Event is nil, a live item.
@@ -28,17 +27,17 @@ func (f *Feed) Follow(ctx context.Context, id contracts.RunID, after int) iter.S
 
 		for {
 			// The status is read first, so that the events that led to it are read after.
-			run, err := f.store.Run(id)
+			status, err := f.store.Status(id)
 			if err != nil {
 				yield(Item{}, err)
 				return
 			}
-			if !r.catchUp() || run.Status.Final() || run.Status == event.Waiting {
+			if !r.catchUp() || status.Final() || status == event.Waiting {
 				return
 			}
 			select {
 			case <-wake:
-			case <-time.After(process.PollInterval):
+			case <-time.After(f.store.PollInterval()):
 			case <-ctx.Done():
 				yield(Item{}, context.Cause(ctx))
 				return

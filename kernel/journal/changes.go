@@ -1,7 +1,10 @@
 package journal
 
 import (
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/halter-run/halter/contracts"
 )
@@ -42,6 +45,24 @@ func (s *Store) Watch(id contracts.RunID, wake chan<- struct{}) (stop func()) {
 		if delete(c.watchers[id], wake); len(c.watchers[id]) == 0 {
 			delete(c.watchers, id)
 		}
+	}
+}
+
+// PollInterval is how often a watcher should look for what it was not told of. On SQLite that is all that other processes do.
+func (s *Store) PollInterval() time.Duration {
+	if s.fleet != nil {
+		return time.Second
+	}
+	return 50 * time.Millisecond
+}
+
+// wakeAll is for when notices may have been missed.
+func (s *Store) wakeAll() {
+	s.changes.mu.Lock()
+	watched := slices.Collect(maps.Keys(s.changes.watchers))
+	s.changes.mu.Unlock()
+	for _, id := range watched {
+		s.Wake(id)
 	}
 }
 

@@ -114,6 +114,7 @@ func (s *Store) listen(ctx context.Context) {
 	for ctx.Err() == nil {
 		if conn, err := pgx.ConnectConfig(ctx, s.fleet.ConnConfig); err == nil {
 			_, err = conn.Exec(ctx, `LISTEN halter`)
+			s.wakeAll()
 			for err == nil {
 				notice, failed := conn.WaitForNotification(ctx)
 				if err = failed; err == nil {

@@ -82,6 +82,12 @@ func findRun(s *statements, id contracts.RunID) (Run, error) {
 // Run returns one run.
 func (s *Store) Run(id contracts.RunID) (Run, error) { return findRun(s.reads, id) }
 
+// Status returns where a run stands, for much less than Run costs.
+func (s *Store) Status(id contracts.RunID) (status event.Status, err error) {
+	err = s.reads.row(`SELECT status FROM runs WHERE id = $1`, id).Scan(&status)
+	return status, missing(err, "run", string(id))
+}
+
 // Pages are the parts of a long list, each read when it is wanted. An error is the last.
 type Pages = iter.Seq2[[]Run, error]
 
@@ -142,4 +148,9 @@ func threadRuns(s *statements, id contracts.ThreadID) ([]Run, error) {
 // Tree returns a root and all its descendants, oldest first.
 func (s *Store) Tree(root contracts.RunID) ([]Run, error) {
 	return queryRuns(s.reads, `r.root = $1`, `ASC`, root)
+}
+
+// Children returns the runs that a run has spawned, oldest first.
+func (s *Store) Children(parent Run) ([]Run, error) {
+	return queryRuns(s.reads, `r.root = $1 AND r.parent = $2`, `ASC`, parent.Root, parent.ID)
 }

@@ -53,7 +53,7 @@ func New(store *journal.Store, dir string, timing Timing) (*Supervisor, error) {
 		return nil, err
 	}
 	s := &Supervisor{
-		store: store, timing: timing, presence: newPresence(dir, store.Machine()), quit: make(chan struct{}), watchPoll: 2 * PollInterval,
+		store: store, timing: timing, presence: newPresence(dir, store.Machine()), quit: make(chan struct{}), watchPoll: store.PollInterval(),
 		held: map[*Lease]context.CancelCauseFunc{}, drives: map[contracts.RunID]*drive{},
 	}
 	s.ctx, s.suspend = context.WithCancelCause(context.Background())

@@ -23,17 +23,23 @@ func (s *Supervisor) Watch(ctx context.Context, id contracts.RunID) (journal.Run
 	changed := make(chan struct{}, 1)
 	defer s.store.Watch(journal.StatusOf(id), changed)()
 	for {
-		run, err := s.store.Run(id)
-		if err != nil || run.Status.Final() || run.Status == event.Waiting {
-			return run, err
+		status, err := s.store.Status(id)
+		if err != nil {
+			return journal.Run{}, err
+		}
+		if status.Final() || status == event.Waiting {
+			if run, err := s.store.Run(id); err != nil || run.Status == status { // it may have been woken meanwhile
+				return run, err
+			}
+			continue
 		}
 		select {
 		case <-changed:
 		case <-time.After(s.watchPoll):
 		case <-ctx.Done():
-			return run, context.Cause(ctx)
+			return journal.Run{}, context.Cause(ctx)
 		case <-s.ctx.Done():
-			return run, ErrClosed
+			return journal.Run{}, ErrClosed
 		}
 	}
 }

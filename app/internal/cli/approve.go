@@ -26,7 +26,7 @@ func (c *console) approveCommand() *cobra.Command {
 		Use: "approve GATE", Short: "Let a waiting call run, once", GroupID: groupRuns, Args: takes("GATE"),
 		RunE: c.withStore(func(h *host, args []string) error {
 			run, err := h.Approve(args[0])
-			return c.answered("approved", run, err)
+			return c.answered(h, "approved", run, err)
 		}),
 	}
 }
@@ -42,19 +42,23 @@ func (c *console) denyCommand() *cobra.Command {
 			}
 			defer h.Close()
 			run, err := h.Deny(args[0], reason)
-			return c.answered("denied", run, err)
+			return c.answered(h, "denied", run, err)
 		},
 	}
 	command.Flags().StringVar(&reason, "reason", "", "`text` for the model to read")
 	return command
 }
 
-func (c *console) answered(answer string, run halter.Run, err error) error {
+func (c *console) answered(h *host, answer string, run halter.Run, err error) error {
 	if err != nil {
 		return err
 	}
 	return c.print(run, func() {
 		c.err.say(plain, "%s", answer)
+		if h.Machine() != "" && run.Status != halter.Waiting {
+			c.err.say(plain, "a worker takes it from here; without one, `halter resume %s`", run.ID)
+			return
+		}
 		sayWhatNext(c.err, run)
 	})
 }
