@@ -1,8 +1,11 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
+NFPM_VERSION := v2.48.0
+NFPM := bin/nfpm-$(NFPM_VERSION)
 PACKAGES = $(shell go list -m -f '{{.Dir}}/...')
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 BUILD_FLAGS = -ldflags '-X main.version=$(VERSION)'
+RELEASE_FLAGS = -trimpath -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)'
 
 export CGO_ENABLED := 0
 
@@ -12,7 +15,22 @@ build:
 	go build $(BUILD_FLAGS) -o bin/halter ./app/cmd/halter
 
 install:
-	go install $(BUILD_FLAGS) ./app/cmd/halter
+	go install $(RELEASE_FLAGS) ./app/cmd/halter
+
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: dist dist-check
+
+# Archives and Debian packages; see docs/install.md.
+dist: $(NFPM)
+	@VERSION='$(VERSION)' TARGETS='$(TARGETS)' NFPM=$(NFPM) sh tools/dist/build.sh $(RELEASE_FLAGS)
+
+dist-check:
+	@VERSION='$(VERSION)' sh tools/dist/check.sh $(CHECKS)
+
+$(NFPM):
+	GOWORK=off GOBIN=$(CURDIR)/bin go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
+	mv bin/nfpm $@
 
 demo: build
 	@sh tools/demo/run.sh
