@@ -95,35 +95,3 @@ type ToolSpec struct {
 	Description string          `json:"description,omitempty"`
 	Schema      json.RawMessage `json:"schema"`
 }
-
-// Tokens counts what a model call consumed.
-type Tokens struct {
-	Input      int `json:"input,omitempty"` // the whole prompt, cached parts included
-	CacheRead  int `json:"cache_read,omitempty"`
-	CacheWrite int `json:"cache_write,omitempty"`
-	Output     int `json:"output,omitempty"` // reasoning included
-}
-
-// Prices are in US dollars per million tokens.
-type Prices struct {
-	Input      float64
-	CacheRead  float64
-	CacheWrite float64
-	Output     float64
-}
-
-// ChangeKind says what happened to a path.
-type ChangeKind string
-
-// The kinds of change. A rename is a deletion and an addition.
-const (
-	Added    ChangeKind = "added"
-	Modified ChangeKind = "modified"
-	Deleted  ChangeKind = "deleted"
-)
-
-// Change is one difference between a stage and its workspace.
-type Change struct {
-	Path string     `json:"path"` // relative to the workspace, with forward slashes
-	Kind ChangeKind `json:"kind"`
-}

@@ -105,3 +105,11 @@ type Observer[P Jail | Trail] struct {
 	Binding
 	Observe func(context.Context, Event, P) error
 }
+
+// Points lists where a gate or a mutator can attach.
+func Points() []contracts.Point {
+	return []contracts.Point{
+		contracts.BeforeTool, contracts.AfterTool, contracts.BeforePrompt,
+		contracts.BeforeModel, contracts.AfterModel, contracts.BeforeExit,
+	}
+}

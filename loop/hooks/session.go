@@ -2,10 +2,7 @@ package hooks
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -163,45 +160,4 @@ func (s *Session) blame(e *entry, action contracts.Action, reason string) contra
 	defer s.mu.Unlock()
 	s.broken[e.identity()] = finding
 	return finding
-}
-
-// run calls a hook, and returns what it has said by its end.
-func (e *entry) run(ctx context.Context, o *occasion) (answer, error) {
-	d := &draft{point: o.Point, text: o.Text}
-	call := e.timed
-	if e.pure && !e.untrusted() { // a stranger's rule is timed too, since CEL charges for an operation once it is done
-		call = e.contained
-	}
-	err := call(ctx, o, d)
-	a := d.settle()
-	return a, cmp.Or(err, a.misuse)
-}
-
-func (e *entry) contained(ctx context.Context, o *occasion, d *draft) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("it panicked: %v", cause)
-		}
-	}()
-	return e.call(ctx, o, d)
-}
-
-// timed leaves behind a hook that ignores its context.
-func (e *entry) timed(ctx context.Context, o *occasion, d *draft) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
-	defer cancel()
-	done, snapshot := make(chan error, 1), *o
-	go func() {
-		err := errors.New("it ended its goroutine")
-		defer func() { done <- err }()
-		err = e.contained(ctx, &snapshot, d)
-	}()
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-	}
-	if ctx.Err() != nil {
-		return fmt.Errorf("it took over %s", e.Timeout)
-	}
-	return err
 }

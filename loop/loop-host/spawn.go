@@ -17,11 +17,6 @@ import (
 // SpawnTool is the name of the tool that runs a subagent.
 const SpawnTool = "spawn"
 
-// ReservedTools returns the names that Halter's own tools have.
-func ReservedTools() []string {
-	return append(capability.WorkspaceTools(), "fetch", SpawnTool, restrictToolName, contracts.ExecuteTool, capability.ReadResultName, skillToolName, searchTools, describeTool)
-}
-
 type spawnArguments struct {
 	Task  string `json:"task"`
 	Agent string `json:"agent,omitempty"`

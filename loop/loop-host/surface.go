@@ -105,3 +105,8 @@ func names(tools []tool.Tool) []string {
 	}
 	return names
 }
+
+// ReservedTools returns the names that Halter's own tools have.
+func ReservedTools() []string {
+	return append(capability.WorkspaceTools(), "fetch", SpawnTool, restrictToolName, contracts.ExecuteTool, capability.ReadResultName, skillToolName, searchTools, describeTool)
+}

@@ -7,7 +7,8 @@
 //	read.go, literal.go      text to forms, with positions
 //	datum.go                 forms to data, with syntax-quote
 //	compile*.go              data to Go closures over numbered slots
-//	call.go, module.go       calls, globals, require and load
+//	call.go, stack.go        calls and their frames
+//	module.go                globals, require and load
 //	meter.go, census.go      the limits
 //	builtin_*.go, lib/*.zio  the library, compiled on first use
 //

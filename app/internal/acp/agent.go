@@ -201,31 +201,3 @@ func (a *agent) SetSessionConfigOption(context.Context, sdk.SetSessionConfigOpti
 func (a *agent) SetSessionMode(context.Context, sdk.SetSessionModeRequest) (r sdk.SetSessionModeResponse, _ error) {
 	return r, sdk.NewMethodNotFound(sdk.AgentMethodSessionSetMode)
 }
-
-// The protocol's error codes.
-const (
-	codeInvalid  = -32602
-	codeInternal = -32603
-	codeNotFound = -32002
-)
-
-func invalidf(format string, args ...any) error {
-	return sdk.NewRequestError(codeInvalid, fmt.Sprintf(format, args...), nil)
-}
-
-// wireError puts the cause in the message, which is the part that editors show.
-func wireError(err error) error {
-	if known, ok := errors.AsType[*sdk.RequestError](err); ok {
-		return known
-	}
-	code := codeInternal
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, halter.ErrNotFound):
-		code = codeNotFound
-	case errors.Is(err, halter.ErrInvalid):
-		code = codeInvalid
-	}
-	return sdk.NewRequestError(code, err.Error(), nil)
-}

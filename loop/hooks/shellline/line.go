@@ -9,11 +9,9 @@ import (
 	"io"
 	"path"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -92,83 +90,6 @@ func (l *Line) script(text string, level int) error {
 	return err
 }
 
-// word is an argument. It is computed if running the line could change it.
-type word struct {
-	text     string
-	computed bool
-}
-
-func words(source string, args []*syntax.Word) []word {
-	list := make([]word, 0, len(args))
-	for _, arg := range args {
-		if w := unquote(source, arg.Parts, bare); strings.Contains(w.text, "{") {
-			list = append(list, braces(source, *arg)...)
-		} else {
-			list = append(list, w)
-		}
-	}
-	return list
-}
-
-// braces returns the words that one such as {a,b} stands for.
-func braces(source string, arg syntax.Word) (list []word) {
-	syntax.SplitBraces(&arg)
-	for w, err := range expand.BracesSeq(nil, &arg) {
-		if err != nil || len(list) == maxBraces {
-			return append(list, word{"{...}", true})
-		}
-		list = append(list, unquote(source, w.Parts, bare))
-	}
-	return list
-}
-
-// stdin returns a statement's here-document or here-string, if it has one.
-func stdin(source string, statement *syntax.Stmt) *word {
-	for _, r := range slices.Backward(statement.Redirs) {
-		if r.Hdoc != nil {
-			return new(unquote(source, r.Hdoc.Parts, quoted))
-		} else if r.Op == syntax.WordHdoc {
-			return new(unquote(source, r.Word.Parts, bare))
-		}
-	}
-	return nil
-}
-
-type quoting bool
-
-const bare, quoted quoting = false, true
-
-func unquote(source string, parts []syntax.WordPart, within quoting) (w word) {
-	var text strings.Builder
-	for _, part := range parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			w.computed = w.computed || within == bare && part.Value != "[" && strings.ContainsAny(part.Value, "*?[")
-			for i := 0; i < len(part.Value); i++ {
-				if part.Value[i] == '\\' && i+1 < len(part.Value) && (within == bare || strings.IndexByte("$`\"\\", part.Value[i+1]) >= 0) {
-					i++
-				}
-				text.WriteByte(part.Value[i])
-			}
-		case *syntax.SglQuoted:
-			value := part.Value
-			if part.Dollar {
-				value, _, _ = expand.Format(&expand.Config{}, value, nil) // with no arguments it only reads escapes
-			}
-			text.WriteString(value)
-		case *syntax.DblQuoted:
-			inner := unquote(source, part.Parts, quoted)
-			text.WriteString(inner.text)
-			w.computed = w.computed || inner.computed
-		default:
-			text.WriteString(source[part.Pos().Offset():part.End().Offset()])
-			w.computed = true
-		}
-	}
-	w.text = text.String()
-	return w
-}
-
 func (l *Line) command(args []word, input *word, level int) error {
 	if len(args) == 0 {
 		return nil
@@ -187,50 +108,4 @@ func (l *Line) command(args []word, input *word, level int) error {
 	l.Commands = append(l.Commands, command)
 	l.Opaque = l.Opaque || args[0].computed
 	return l.within(command[0], args[1:], input, level+1)
-}
-
-// Runs reports whether a command fits a pattern such as "git push --force".
-// The pattern's plain words are the program and its first operands. Its options
-// may stand anywhere, and one-letter options in any grouping.
-func (l *Line) Runs(pattern string) bool {
-	wanted := strings.Fields(pattern)
-	return len(wanted) > 0 && slices.ContainsFunc(l.Commands, func(c Command) bool {
-		return c[0] == path.Base(wanted[0]) && c.fits(wanted[1:])
-	})
-}
-
-func isOption(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
-
-func (c Command) fits(wanted []string) bool {
-	var operands []string
-	for _, w := range wanted {
-		if !isOption(w) {
-			operands = append(operands, w)
-		} else if !c.hasOption(w) {
-			return false
-		}
-	}
-	for i := 1; i < len(c) && len(operands) > 0; i++ {
-		// Any other word is passed over only if it could be an option's value, as in git -C dir push.
-		if c[i] == operands[0] {
-			operands = operands[1:]
-		} else if !isOption(c[i]) && (!isOption(c[i-1]) || strings.Contains(c[i-1], "=")) {
-			return false
-		}
-	}
-	return len(operands) == 0
-}
-
-func (c Command) hasOption(option string) bool {
-	if strings.HasPrefix(option, "--") {
-		return slices.ContainsFunc(c, func(arg string) bool { return arg == option || strings.HasPrefix(arg, option+"=") })
-	}
-	return !strings.ContainsFunc(option[1:], func(letter rune) bool {
-		return !slices.ContainsFunc(c, func(arg string) bool { return hasLetter(arg, letter) })
-	})
-}
-
-// hasLetter reports whether arg is a group of one-letter options that includes letter.
-func hasLetter(arg string, letter rune) bool {
-	return isOption(arg) && arg[1] != '-' && strings.ContainsRune(arg, letter)
 }

@@ -1,18 +1,6 @@
 package turnrunner
 
-import (
-	"github.com/halter-run/halter/contracts"
-	agentloop "github.com/halter-run/halter/loop/agent-loop"
-)
-
-// Planned returns the driver that runs a family on the one executor.
-func Planned(family *agentloop.Family) contracts.Driver { return plannedDriver{family} }
-
-type plannedDriver struct{ *agentloop.Family }
-
-func (d plannedDriver) Drive(host contracts.Host) contracts.Exit {
-	return agentloop.Execute(d.Family, host)
-}
+import "github.com/halter-run/halter/contracts"
 
 // textDriver is the least that a loop can be: it asks, with no tools, and claims the reply.
 type textDriver struct{}
