@@ -101,8 +101,11 @@ func described(transcript []*contracts.Message, undisclosed []tool.Tool) (tools 
 	}
 	for _, m := range transcript {
 		for _, block := range m.Blocks {
-			var in describeArguments
-			if block.Kind != contracts.BlockCall || block.Tool != describeTool || json.Unmarshal([]byte(block.Text), &in) != nil {
+			if block.Kind != contracts.BlockCall || block.Tool != describeTool {
+				continue
+			}
+			var in describeArguments // on the heap, so not made for every block of every turn
+			if json.Unmarshal([]byte(block.Text), &in) != nil {
 				continue
 			}
 			_, already := named(tools, in.Name)

@@ -11,6 +11,7 @@ import (
 	"github.com/halter-run/halter/kernel/capability"
 	"github.com/halter-run/halter/kernel/tool"
 	"github.com/halter-run/halter/kernel/turn"
+	"github.com/halter-run/halter/loop/loop-host/gateway"
 	"github.com/halter-run/halter/loop/loop-host/skills"
 )
 
@@ -62,7 +63,7 @@ func (b *Base) child(in spawnArguments) (turn.Child, error) {
 // source is a model's provider, or the folder that a script is really in.
 func source(model string) string {
 	provider, name, _ := strings.Cut(model, "/")
-	if provider != "script" {
+	if provider != gateway.ScriptProvider {
 		return provider
 	}
 	file, _ := filepath.Abs(name)

@@ -26,7 +26,7 @@ func NewRegistry(own map[string]contracts.Driver) (*Registry, error) {
 		if err != nil {
 			return nil, err
 		}
-		drivers[id] = Planned(family)
+		drivers[id] = familyDriver{family}
 	}
 	for name, driver := range own {
 		if drivers[name] != nil || slices.Contains(loops.Names(), name) {

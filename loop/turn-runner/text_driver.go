@@ -9,7 +9,7 @@ func (textDriver) Describe() string { return "text 1" }
 
 func (textDriver) Drive(host contracts.Host) contracts.Exit {
 	for {
-		exit, err := ask(host)
+		exit, err := askWithoutTools(host)
 		if err != nil {
 			return contracts.ExitFor(err)
 		}
@@ -24,7 +24,7 @@ func (textDriver) Drive(host contracts.Host) contracts.Exit {
 	}
 }
 
-func ask(host contracts.Host) (contracts.Exit, error) {
+func askWithoutTools(host contracts.Host) (contracts.Exit, error) {
 	if _, err := host.DrainInput(); err != nil {
 		return contracts.Exit{}, err
 	}

@@ -10,7 +10,7 @@ import (
 func (in *Interp) compare(a, b Value) int {
 	switch {
 	case a == nil || b == nil:
-		return rank(a != nil) - rank(b != nil)
+		return oneIf(a != nil) - oneIf(b != nil)
 	case is[int64](a) && is[int64](b):
 		return cmp.Compare(a.(int64), b.(int64))
 	case isNumber(a) && isNumber(b):
@@ -24,14 +24,14 @@ func (in *Interp) compare(a, b Value) int {
 	case is[char](a) && is[char](b):
 		return int(a.(char) - b.(char))
 	case is[bool](a) && is[bool](b):
-		return rank(a.(bool)) - rank(b.(bool))
+		return oneIf(a.(bool)) - oneIf(b.(bool))
 	case is[*vector](a) && is[*vector](b):
 		return in.compareVectors(a.(*vector), b.(*vector))
 	}
 	panic(in.fail(classCast, "cannot compare %s with %s", in.describe(a), in.describe(b)))
 }
 
-func rank(b bool) int {
+func oneIf(b bool) int {
 	if b {
 		return 1
 	}
@@ -56,7 +56,7 @@ func (in *Interp) compareNames(a, b string) int {
 	in.spendBytes(len(a) + len(b))
 	aSpace, aName := splitName(a)
 	bSpace, bName := splitName(b)
-	return cmp.Or(rank(aSpace != "")-rank(bSpace != ""), in.compareText(aSpace, bSpace), in.compareText(aName, bName))
+	return cmp.Or(oneIf(aSpace != "")-oneIf(bSpace != ""), in.compareText(aSpace, bSpace), in.compareText(aName, bName))
 }
 
 func (in *Interp) compareVectors(a, b *vector) int {
@@ -76,7 +76,7 @@ func (in *Interp) order(comparator, a, b Value) int {
 		if result {
 			return -1
 		}
-		return rank(truthy(in.call(comparator, b, a)))
+		return oneIf(truthy(in.call(comparator, b, a)))
 	default:
 		return cmp.Compare(math.Trunc(in.asFloat(result)), 0)
 	}

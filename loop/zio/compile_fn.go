@@ -51,7 +51,7 @@ func (c *compiler) function(name string, self *local, forms []Value) closureMake
 		}
 		fn.arities = append(fn.arities, a)
 	}
-	slices.SortStableFunc(fn.arities, func(a, b *arity) int { return rank(a.variadic) - rank(b.variadic) })
+	slices.SortStableFunc(fn.arities, func(a, b *arity) int { return oneIf(a.variadic) - oneIf(b.variadic) })
 	return closureMaker{fn, inner.captures}
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	acp "github.com/coder/acp-go-sdk"
@@ -52,6 +53,34 @@ func TestATurnWithApprovalsIsReplayedOnLoading(t *testing.T) {
 	require.Len(t, listed.Sessions, 1)
 	assert.Equal(t, e.session, listed.Sessions[0].SessionId)
 	assert.Equal(t, "make it", *listed.Sessions[0].Title)
+}
+
+func TestEachThreadIsListedOnceAcrossPages(t *testing.T) {
+	const threads = 51 // one more than a page
+	w := newWorld(t, done, done, done)
+	e := w.editor()
+	var newestFirst []acp.SessionId
+	for range threads {
+		e.open().prompt("task")
+		newestFirst = slices.Insert(newestFirst, 0, e.session)
+	}
+	// The oldest thread now has runs on both pages.
+	e.session = newestFirst[threads-1]
+	e.prompt("more")
+	e.prompt("yet more")
+	newestFirst = append([]acp.SessionId{e.session}, newestFirst[:threads-1]...)
+
+	first, err := e.agent.ListSessions(w.ctx, acp.ListSessionsRequest{})
+	require.NoError(t, err)
+	require.NotNil(t, first.NextCursor)
+	second, err := e.agent.ListSessions(w.ctx, acp.ListSessionsRequest{Cursor: first.NextCursor})
+	require.NoError(t, err)
+	assert.Nil(t, second.NextCursor)
+	var listed []acp.SessionId
+	for _, info := range append(first.Sessions, second.Sessions...) {
+		listed = append(listed, info.SessionId)
+	}
+	assert.Equal(t, newestFirst, listed)
 }
 
 func TestAlwaysAsksNoMore(t *testing.T) {

@@ -29,11 +29,15 @@ func (a *agent) ListSessions(_ context.Context, p sdk.ListSessionsRequest) (sdk.
 			return page, invalidf("cwd: %v", err)
 		}
 	}
-	runs, err := host.Current().List(options)
-	for _, run := range runs {
-		if run.Dir == "" || dir != "" && run.Dir != dir {
+	seen := map[string]bool{} // runs come newest first, so only the first of a thread can be its latest
+	for run, err := range host.Current().Runs(options) {
+		if err != nil {
+			return page, wireError(err)
+		}
+		if run.Dir == "" || dir != "" && run.Dir != dir || seen[run.Thread] {
 			continue
 		}
+		seen[run.Thread] = true
 		thread, err := host.Current().Thread(run.Thread)
 		if err != nil {
 			return page, wireError(err)
@@ -49,5 +53,5 @@ func (a *agent) ListSessions(_ context.Context, p sdk.ListSessionsRequest) (sdk.
 			break
 		}
 	}
-	return page, wireError(err)
+	return page, nil
 }

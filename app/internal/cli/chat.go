@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -90,17 +89,12 @@ func (ch *chat) findThread(latest, dirGiven bool) error {
 }
 
 func latestThread(h *host, dir string) (string, error) {
-	page := halter.ListOptions{Scope: new(""), Limit: 100}
-	for {
-		runs, err := h.List(page)
-		if err != nil || len(runs) == 0 {
-			return "", cmp.Or(err, usagef("this folder has no thread to continue; `halter chat` starts one"))
+	for run, err := range h.Runs(halter.ListOptions{Scope: new("")}) {
+		if err != nil || sameFolder(run.Dir, dir) {
+			return run.Thread, err
 		}
-		if i := slices.IndexFunc(runs, func(run halter.Run) bool { return sameFolder(run.Dir, dir) }); i >= 0 {
-			return runs[i].Thread, nil
-		}
-		page.Before = runs[len(runs)-1].ID
 	}
+	return "", usagef("this folder has no thread to continue; `halter chat` starts one")
 }
 
 func sameFolder(a, b string) bool {

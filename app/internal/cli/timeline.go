@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -69,15 +68,11 @@ func (t *timeline) skipHistory(h *host) error {
 
 // catchUp shows what has been recorded since it last looked, without waiting for more.
 func (t *timeline) catchUp(h *host) error {
-	over, stop := context.WithCancel(context.Background())
-	stop()
-	for e, err := range h.Events(over, t.run, t.cursor) {
-		switch {
-		case err == nil && !e.At.IsZero():
-			t.add(h, e)
-		case err != nil && err != over.Err(): //nolint:errorlint // the context's own error, unwrapped
+	for e, err := range h.HistoryAfter(t.run, t.cursor) {
+		if err != nil {
 			return err
 		}
+		t.add(h, e)
 	}
 	t.catchUpChildren(h)
 	return nil

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/halter-run/halter/contracts"
@@ -104,7 +103,7 @@ type Defaults struct {
 	CommandTimeout   time.Duration
 }
 
-// Load reads config.toml, then halter.toml, then the environment, each over the
+// Load reads config.toml, then halter.toml, then HALTER_MODEL, each over the
 // one before. Either file may be missing. Its error lists every mistake in a file.
 func Load(options Options) (*Config, error) {
 	c := &Config{Providers: map[string]Provider{}, Models: map[string]Model{}, MCP: map[string]mcp.Server{}}
@@ -121,12 +120,6 @@ func Load(options Options) (*Config, error) {
 		}
 	}
 	c.Model = cmp.Or(options.Getenv("HALTER_MODEL"), c.Model)
-	for _, name := range []string{"openai", "anthropic"} {
-		if provider, ok := c.Providers[name]; ok {
-			provider.BaseURL = cmp.Or(options.Getenv(strings.ToUpper(name)+"_BASE_URL"), provider.BaseURL)
-			c.Providers[name] = provider
-		}
-	}
 	return c, nil
 }
 

@@ -192,11 +192,9 @@ func TestTrustIsBoundToThePathAndTheContent(t *testing.T) {
 }
 
 func TestTheEnvironmentBeatsTheFiles(t *testing.T) {
-	options := files(t, "model = 'a/b'\nproviders.openai = {api = 'chat', base_url = 'https://file.example'}", "")
-	options.Getenv = environment("HALTER_MODEL=c/d", "OPENAI_BASE_URL=https://env.example")
-	c := load(t, options)
-	assert.Equal(t, "c/d", c.Model)
-	assert.Equal(t, map[string]Provider{"openai": {API: "chat", BaseURL: "https://env.example"}}, c.Providers)
+	options := files(t, "model = 'a/b'", "")
+	options.Getenv = environment("HALTER_MODEL=c/d")
+	assert.Equal(t, "c/d", load(t, options).Model)
 }
 
 func TestLocate(t *testing.T) {

@@ -21,12 +21,11 @@ import (
 )
 
 const (
-	// MaxSize bounds a guest's file.
-	MaxSize = 32 << 20
-	// DefaultTimeout bounds one event, unless the hook says otherwise, up to MaxTimeout.
+	// maxSize bounds a guest's file.
+	maxSize = 32 << 20
+	// DefaultTimeout bounds one event, unless the hook says otherwise, up to maxTimeout.
 	DefaultTimeout = 5 * time.Second
-	// MaxTimeout is the most that a guest can ask for.
-	MaxTimeout = 30 * time.Second
+	maxTimeout     = 30 * time.Second
 	// Allowance is the time for compiling a guest and for waiting its turn, which its timeout does not count.
 	Allowance = 5 * time.Minute
 

@@ -30,8 +30,8 @@ type Guest struct {
 
 // Load reads a guest, which cannot be outside dir. It is compiled on first use.
 func (e *Engine) Load(dir, name string, timeout time.Duration) (*Guest, error) {
-	if timeout > MaxTimeout {
-		return nil, fmt.Errorf("a guest's timeout is at most %s", MaxTimeout)
+	if timeout > maxTimeout {
+		return nil, fmt.Errorf("a guest's timeout is at most %s", maxTimeout)
 	}
 	code, err := Read(dir, name)
 	return &Guest{Version: hooks.Version(code), engine: e, code: code, timeout: cmp.Or(timeout, DefaultTimeout)}, err
@@ -46,8 +46,8 @@ func Read(dir, name string) ([]byte, error) {
 	defer root.Close()
 	if info, err := root.Stat(name); err != nil {
 		return nil, err
-	} else if !info.Mode().IsRegular() || info.Size() > MaxSize {
-		return nil, fmt.Errorf("%s is not a file of at most %d MiB", name, MaxSize>>20)
+	} else if !info.Mode().IsRegular() || info.Size() > maxSize {
+		return nil, fmt.Errorf("%s is not a file of at most %d MiB", name, maxSize>>20)
 	}
 	return root.ReadFile(name)
 }

@@ -72,7 +72,7 @@ func (g *Gateway) Route(model string) (*Route, error) {
 		return nil, fmt.Errorf("model %q is not of the form PROVIDER/NAME, such as openai/%s; `halter models` lists some",
 			model, presetNamed("openai").defaultModel)
 	}
-	if providerName == scriptProvider {
+	if providerName == ScriptProvider {
 		return g.scriptRoute(name)
 	}
 	g.mu.Lock()

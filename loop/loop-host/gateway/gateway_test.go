@@ -71,6 +71,20 @@ func TestOpenAIsOwnAddressGetsResponses(t *testing.T) {
 	assert.Equal(t, "https://api.openai.com/v1/responses", route.Endpoint())
 }
 
+func TestTheEnvironmentBeatsAConfiguredAddress(t *testing.T) {
+	g := gateway.New(gateway.Config{
+		Getenv: env{"OPENAI_BASE_URL": "https://env.example", "ANTHROPIC_BASE_URL": "https://env.example"}.get,
+		Providers: map[string]gateway.Provider{
+			"openai": {API: "responses", BaseURL: "https://file.example"}, "anthropic": {BaseURL: "https://file.example"},
+		},
+	})
+	for model, want := range map[string]string{"openai/m": "https://env.example/responses", "anthropic/m": "https://env.example/v1/messages"} {
+		route, err := g.Route(model)
+		require.NoError(t, err)
+		assert.Equal(t, want, route.Endpoint())
+	}
+}
+
 func TestIgnoresTheEnvironmentUnlessGivenIt(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", key)
 	assert.Empty(t, gateway.New(gateway.Config{}).Keys())

@@ -62,7 +62,7 @@ func (p provider) connect() (*server, error) {
 			names = append(names, preset.name)
 		}
 		return nil, fmt.Errorf("unknown provider %q: add [providers.%s] to the configuration, or use one of %s, %s",
-			p.name, p.name, strings.Join(names, ", "), scriptProvider)
+			p.name, p.name, strings.Join(names, ", "), ScriptProvider)
 	}
 	base, err := url.Parse(p.baseURL)
 	switch {

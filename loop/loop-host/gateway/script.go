@@ -14,10 +14,12 @@ import (
 	"github.com/halter-run/halter/loop/loop-host/wire"
 )
 
+// ScriptProvider is the provider whose models are files of replies.
+const ScriptProvider = "script"
+
 const (
-	scriptProvider = "script"
-	maxScript      = 256 << 20
-	scriptExample  = `{"text": "...", "calls": [{"tool": "shell", "arguments": {"command": "ls"}}]}`
+	maxScript     = 256 << 20
+	scriptExample = `{"text": "...", "calls": [{"tool": "shell", "arguments": {"command": "ls"}}]}`
 )
 
 // script is a model that gives the replies in a file, one a line.
@@ -44,8 +46,8 @@ func (g *Gateway) scriptRoute(name string) (*Route, error) {
 	if err != nil {
 		return nil, err
 	}
-	id := scriptProvider + "/" + path
-	config, ok := g.config.Models[scriptProvider+"/"+name]
+	id := ScriptProvider + "/" + path
+	config, ok := g.config.Models[ScriptProvider+"/"+name]
 	if !ok {
 		config = g.config.Models[id]
 	}

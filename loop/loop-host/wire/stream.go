@@ -15,20 +15,20 @@ import (
 // The most that is read of one event, and of one reply.
 const (
 	MaxEvent = 32 << 20
-	MaxReply = 256 << 20
+	maxReply = 256 << 20
 )
 
 // Read feeds the body of a successful response to a decoder, until the reply is
 // done or the body ends. It returns nil only if the reply's content is whole.
 // Servers mislabel their bodies, so the first byte tells events from plain JSON.
 func Read(body io.Reader, decoder Decoder) error {
-	limited := &io.LimitedReader{R: body, N: MaxReply}
+	limited := &io.LimitedReader{R: body, N: maxReply}
 	err := read(bufio.NewReaderSize(limited, 16), decoder)
 	_, isFault := errors.AsType[*Fault](err)
 	switch {
 	case limited.N == 0 || errors.Is(err, bufio.ErrTooLong):
 		return &Fault{Cause: Refused, Message: fmt.Sprintf(
-			"the reply is larger than Halter reads (%d MiB an event, %d MiB in all)", MaxEvent>>20, MaxReply>>20)}
+			"the reply is larger than Halter reads (%d MiB an event, %d MiB in all)", MaxEvent>>20, maxReply>>20)}
 	case isFault:
 		return err
 	case decoder.Progress() != Streaming:

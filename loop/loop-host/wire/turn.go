@@ -96,14 +96,9 @@ func replyFor(reply *contracts.Message, own bool) contracts.Message {
 }
 
 func resultOf(m *contracts.Message, id string, quirks Quirks) Result {
-	result := Result{CallID: id, Text: m.Text(), Failed: m.Failed}
+	result := Result{CallID: id, Text: m.Text(), Images: m.Images(), Failed: m.Failed}
 	if Blank(result.Text) {
 		result.Text = noOutput
-	}
-	for _, block := range m.Blocks {
-		if block.Kind == contracts.BlockImage {
-			result.Images = append(result.Images, block)
-		}
 	}
 	if len(result.Images) > 0 && quirks.Has(Blind) {
 		result.Text, result.Images = result.Text+"\n"+noImages, nil
