@@ -9,7 +9,7 @@ RELEASE_FLAGS = -trimpath -buildvcs=false -ldflags '-s -w -X main.version=$(VERS
 
 export CGO_ENABLED := 0
 
-.PHONY: build install demo test lint layers layers-diff conformance campaign bench
+.PHONY: build install dist dist-check demo test lint layers layers-diff conformance campaign bench
 
 build:
 	go build $(BUILD_FLAGS) -o bin/halter ./app/cmd/halter
@@ -18,8 +18,6 @@ install:
 	go install $(RELEASE_FLAGS) ./app/cmd/halter
 
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-
-.PHONY: dist dist-check
 
 # Archives and Debian packages; see docs/install.md.
 dist: $(NFPM)

@@ -21,8 +21,8 @@ main_job() (
 	[ "$(halter version)" = "halter $2" ] || fail "the version is $(halter version), not $2"
 	rm -rf project && cp -R "$repo/tools/demo/testdata/project" project && cd project
 	halter run --model "script/$repo/tools/demo/testdata/replies.jsonl" \
-		--check 'go test ./...' --protect '*_test.go' 'Fix the failing test'
-	go test ./... || fail "the fix did not reach the files"
+		--check 'sh median_test.sh' --protect '*_test.sh' 'Fix the failing test'
+	sh median_test.sh || fail "the fix did not reach the files"
 	halter undo "$(halter list | awk 'NR == 2 { print $1 }')"
 	diff -r "$repo/tools/demo/testdata/project" . || fail "undo left changes"
 )
