@@ -360,3 +360,15 @@ func TestNoErrorShowsThePassword(t *testing.T) {
 		assert.NotContains(t, err.Error(), pgtest.Password)
 	}
 }
+
+func TestARunThatParksWhileItIsCancelledIsDispatchedAgain(t *testing.T) {
+	f := newFleet(t)
+	lease := f.recorded(gated(event.ApprovalGate, time.Time{}))
+	require.NoError(t, f.peer().RequestCancel(lease.Run))
+	require.NoError(t, f.Release(lease))
+
+	status, err := f.Status(lease.Run)
+	require.NoError(t, err)
+	assert.Equal(t, event.Queued, status)
+	assert.Equal(t, 2, f.count("river_job"), "one for its admission, and one to end it")
+}

@@ -87,7 +87,7 @@ func (s *Store) Renew(owner string, term time.Duration, runs []contracts.RunID) 
 }
 
 // Release gives a lease up and ends its epoch. An unfinished run becomes
-// waiting if it has a gate pending, and queued if not.
+// waiting if it has a gate pending, and queued if not, or if a fleet has yet to cancel it.
 func (s *Store) Release(l *Lease) error {
 	defer s.Wake(l.Run)
 	defer s.Wake(StatusOf(l.Run))
@@ -98,7 +98,10 @@ func (s *Store) Release(l *Lease) error {
 		if !released {
 			return err
 		}
-		return queueUnblocked(tx, l.root)
+		if err := queueUnblocked(tx, l.root); err != nil {
+			return err
+		}
+		return s.queueIfCancelling(tx, l.Run)
 	})
 }
 
@@ -137,11 +140,23 @@ func fence(tx *statements, l *Lease) error {
 func (s *Store) RequestCancel(id contracts.RunID) error {
 	return s.writer.do(synced, func(tx *statements) error {
 		err := tx.exec(`UPDATE runs SET cancelling = TRUE WHERE id = $1 AND status IN ('queued', 'running', 'waiting')`, id)
-		if err != nil || s.fleet == nil {
+		if err != nil {
 			return err
 		}
-		return enqueue(tx, id) // only the machine that has its files can end it
+		return s.queueIfCancelling(tx, id)
 	})
+}
+
+// queueIfCancelling hands a fleet's waiting run to the workers, since only the machine that has its files can end it.
+func (s *Store) queueIfCancelling(tx *statements, id contracts.RunID) error {
+	if s.fleet == nil {
+		return nil
+	}
+	queued, err := tx.change(`UPDATE runs SET status = 'queued' WHERE id = $1 AND status = 'waiting' AND cancelling`, id)
+	if !queued {
+		return err
+	}
+	return dispatchQueued(tx, id)
 }
 
 // Cancelling returns the runs that owner holds and should cancel.
