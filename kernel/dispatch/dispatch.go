@@ -7,7 +7,9 @@ package dispatch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
+	"regexp"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -48,6 +50,16 @@ func Migrate(ctx context.Context, database *pgxpool.Config) error {
 		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	}
 	return err
+}
+
+// CheckMachineName says why a machine of this name could not have a queue of its own.
+func CheckMachineName(name string) error {
+	const longest = 64
+	if len(name) > longest || name == river.QueueDefault || !regexp.MustCompile(`^[a-z0-9]+([_-][a-z0-9]+)*$`).MatchString(name) {
+		return fmt.Errorf("a machine's name is at most %d lower-case letters and digits, with single - or _ between them, and not %q: %q will not do",
+			longest, river.QueueDefault, name)
+	}
+	return nil
 }
 
 // Sender adds jobs in its callers' transactions.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -371,4 +373,15 @@ func TestARunThatParksWhileItIsCancelledIsDispatchedAgain(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, event.Queued, status)
 	assert.Equal(t, 2, f.count("river_job"), "one for its admission, and one to end it")
+}
+
+func TestAMachineNameThatCannotNameAQueueIsRefused(t *testing.T) {
+	for name, usable := range map[string]bool{
+		"web-1": true, "web_1": true, "Web1": false, "web.internal": false, "web--1": false, "default": false, strings.Repeat("a", 65): false,
+	} {
+		dir := t.TempDir()
+		require.NoError(t, os.Symlink(name, dir+"/machine"))
+		_, err := machineName(dir)
+		assert.Equal(t, usable, err == nil, name)
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/halter-run/halter/contracts"
+	"github.com/halter-run/halter/kernel/dispatch"
 	"github.com/halter-run/halter/kernel/event"
 )
 
@@ -24,7 +25,7 @@ func machineName(dir string) (string, error) {
 	words := regexp.MustCompile(`[a-z0-9]+`).FindAllString(strings.ToLower(fmt.Sprintf("%.40s %.10s", host, rand.Text())), -1)
 	link := filepath.Join(dir, "machine")
 	if err := os.Symlink(strings.Join(words, "-"), link); errors.Is(err, fs.ErrExist) {
-		return os.Readlink(link)
+		return givenName(link)
 	} else if err != nil {
 		return "", err
 	}
@@ -33,6 +34,18 @@ func machineName(dir string) (string, error) {
 		return "", err
 	}
 	return strings.Join(words, "-"), errors.Join(folder.Sync(), folder.Close())
+}
+
+// givenName reads a link that a person may have made.
+func givenName(link string) (string, error) {
+	name, err := os.Readlink(link)
+	if err != nil {
+		return "", err
+	}
+	if err := dispatch.CheckMachineName(name); err != nil {
+		return "", fmt.Errorf("the link %s: %w", link, err)
+	}
+	return name, nil
 }
 
 // Machine returns this machine's name in its fleet, or "" on SQLite.
