@@ -47,7 +47,7 @@ func (p *presence) withdraw() error {
 
 // dead is true only when it is certain, which it never is of another machine's worker.
 func (p *presence) dead(worker string) bool {
-	if !strings.HasPrefix(worker, p.machine) {
+	if !p.sharesMachine(worker) {
 		return false
 	}
 	file, err := os.Open(filepath.Join(p.dir, worker))
@@ -60,4 +60,9 @@ func (p *presence) dead(worker string) bool {
 	}
 	_ = os.Remove(file.Name()) // its absence says the same
 	return true
+}
+
+// sharesMachine goes by length too, since the names of web10's workers also start with web1.
+func (p *presence) sharesMachine(worker string) bool {
+	return p.machine == "" || strings.HasPrefix(worker, p.machine) && len(worker) == len(p.worker)
 }

@@ -162,3 +162,9 @@ func TestRecoverWakesARunOnlyWhenItsTimeHasCome(t *testing.T) {
 		assert.Len(t, started, woken)
 	}
 }
+
+func TestAWorkerOfAMachineWithALongerNameIsNotTakenForDead(t *testing.T) {
+	here, there := newPresence(t.TempDir(), "web1"), newPresence(t.TempDir(), "web10")
+	assert.False(t, here.dead(there.worker))
+	assert.True(t, here.dead(newPresence(here.dir, "web1").worker))
+}
