@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/halter-run/halter/contracts"
@@ -20,10 +21,7 @@ func (k *Kernel) DeleteThread(thread contracts.ThreadID) error {
 		if len(runs) == 0 {
 			return fmt.Errorf("thread %q %w", thread, journal.ErrNotFound)
 		}
-		if holder := stageHolder(runs); holder.ID != "" && k.HalfApplied(holder.ID) {
-			return halfApplied(holder.ID)
-		}
-		return nil
+		return k.checkWorkspaceWhole(runs)
 	})
 	if err != nil {
 		return err
@@ -121,11 +119,19 @@ func (k *Kernel) checkPrunable(runs []journal.Run) error {
 			return fmt.Errorf("run %s is %s: resume or cancel it", run.ID, run.Status)
 		}
 	}
-	switch holder := stageHolder(runs); {
-	case holder.Outcome.Fate == event.Staged:
+	if holder := stageHolder(runs); holder.Outcome.Fate == event.Staged {
 		return fmt.Errorf("run %s has changes staged: apply or discard them", holder.ID)
-	case holder.ID != "" && k.HalfApplied(holder.ID):
+	}
+	return k.checkWorkspaceWhole(runs)
+}
+
+// checkWorkspaceWhole refuses runs whose undo data is all that can mend a half-written workspace.
+func (k *Kernel) checkWorkspaceWhole(runs []journal.Run) error {
+	if holder := stageHolder(runs); holder.ID != "" && k.HalfApplied(holder.ID) {
 		return halfApplied(holder.ID)
+	}
+	if i := slices.IndexFunc(runs, k.HalfUndone); i >= 0 {
+		return halfUndone(runs[i].ID)
 	}
 	return nil
 }

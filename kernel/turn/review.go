@@ -35,7 +35,7 @@ func (k *Kernel) Diff(id contracts.RunID, w io.Writer) error {
 // Apply carries a finished run's staged changes over to the user's files.
 func (k *Kernel) Apply(lease *journal.Lease) error {
 	if run, err := k.store.Run(lease.Run); err == nil && k.HalfUndone(run) {
-		return journal.Conflictf("the changes of run %s are half undone: finish with `halter undo %[1]s`", run.ID)
+		return halfUndone(run.ID)
 	}
 	return k.review(lease, event.Applied, func(run journal.Run) ([]contracts.Change, error) {
 		st, err := k.leftStage(run)
@@ -149,4 +149,8 @@ func (k *Kernel) stageOf(run journal.Run) (*stage.Stage, error) {
 
 func halfApplied(id contracts.RunID) error {
 	return journal.Conflictf("the changes of run %s are half applied: finish with `halter apply %[1]s`, or go back with `halter undo %[1]s`", id)
+}
+
+func halfUndone(id contracts.RunID) error {
+	return journal.Conflictf("the changes of run %s are half undone: finish with `halter undo %[1]s`", id)
 }
