@@ -31,9 +31,12 @@ func ForkCiter(thread contracts.ThreadID) string { return "the fork in thread " 
 // transaction. It removes their runs, their descendants, and the content that no
 // other run uses; what they spent still counts for its day. It passes over a thread
 // that has recorded anything after quietSince, unless that is zero. It refuses
-// one that is unfinished, held or cited, or that object, which may be called
-// again, finds a reason to keep. Follow it with Shrink or Scrub.
-func (s *Store) DeleteThreads(ids []contracts.ThreadID, quietSince time.Time, object func(roots []Run) error) (done []Deletion, err error) {
+// one that is unfinished, held or cited, or that object finds a reason to keep.
+// It calls vacate for each that goes, before a new thread can take its name. Both
+// may be called again. Follow it with Shrink or Scrub.
+func (s *Store) DeleteThreads(
+	ids []contracts.ThreadID, quietSince time.Time, object func(roots []Run) error, vacate func(Deletion) error,
+) (done []Deletion, err error) {
 	ids = ids[:min(len(ids), threadsPerDeletion)]
 	err = s.writer.do(synced, func(tx *statements) error {
 		threads, err := quietThreads(tx, ids, quietSince)
@@ -50,6 +53,9 @@ func (s *Store) DeleteThreads(ids []contracts.ThreadID, quietSince time.Time, ob
 			d := Deletion{Thread: ids[len(done)], Roots: threads[ids[len(done)]]}
 			if d.Refusal = object(d.Roots); d.Refusal == nil {
 				d.Refusal = s.checkDeletable(d, citers[d.Thread])
+			}
+			if d.Refusal == nil && len(d.Roots) > 0 {
+				d.Refusal = vacate(d)
 			}
 			if done = append(done, d); d.Refusal == nil {
 				doomed = append(doomed, d.Roots...)

@@ -12,10 +12,11 @@ import (
 	"github.com/halter-run/halter/kernel/event"
 )
 
-func noObjection([]Run) error { return nil }
+func noObjection([]Run) error        { return nil }
+func nothingToVacate(Deletion) error { return nil }
 
 func (f *fixture) deleteThread(id contracts.ThreadID) error {
-	done, err := f.DeleteThreads([]contracts.ThreadID{id}, time.Time{}, noObjection)
+	done, err := f.DeleteThreads([]contracts.ThreadID{id}, time.Time{}, noObjection, nothingToVacate)
 	require.NoError(f.t, err)
 	return done[0].Refusal
 }
@@ -43,7 +44,7 @@ func TestOfThreadsDeletedTogetherEachIsJudgedAlone(t *testing.T) {
 	log.Append(completed)
 	require.NoError(t, log.Commit())
 
-	done, err := f.DeleteThreads(append(threads, "missing"), since, noObjection)
+	done, err := f.DeleteThreads(append(threads, "missing"), since, noObjection, nothingToVacate)
 	require.NoError(t, err)
 	assert.Len(t, done, 6)
 	for lease, kept := range map[*Lease]bool{plain: false, unfinished: true, cited: true, fork: false, revived: true} {
@@ -82,7 +83,7 @@ func TestMoreRunsThanAPageAreEachListedAndDeletedOnce(t *testing.T) {
 	_, err = f.db.Exec(`UPDATE runs SET status = 'completed', owner = NULL`)
 	require.NoError(t, err)
 	for left := newestFirst; len(left) > 0; {
-		done, err := f.DeleteThreads(left, time.Now(), noObjection)
+		done, err := f.DeleteThreads(left, time.Now(), noObjection, nothingToVacate)
 		require.NoError(t, err)
 		left = left[len(done):]
 		assert.Equal(t, len(left), f.count("runs"))

@@ -22,7 +22,7 @@ func (k *Kernel) DeleteThread(thread contracts.ThreadID) error {
 			return fmt.Errorf("thread %q %w", thread, journal.ErrNotFound)
 		}
 		return k.checkWorkspaceWhole(runs)
-	})
+	}, k.setStageAside)
 	if err != nil {
 		return err
 	}
@@ -32,8 +32,20 @@ func (k *Kernel) DeleteThread(thread contracts.ThreadID) error {
 	return errors.Join(k.removeFiles(done[0]), k.store.Scrub())
 }
 
+// setStageAside keeps a new thread of the same name from finding the old one's changes, or losing its own with them.
+func (k *Kernel) setStageAside(d journal.Deletion) error {
+	if err := os.Rename(k.stageDir(d.Thread), k.deletedStageDir(d)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (k *Kernel) deletedStageDir(d journal.Deletion) string {
+	return k.stageDir(d.Thread) + ".deleted-" + string(d.Roots[len(d.Roots)-1].ID)
+}
+
 func (k *Kernel) removeFiles(d journal.Deletion) (err error) {
-	dirs := []string{k.stageDir(d.Thread)}
+	dirs := []string{k.deletedStageDir(d)}
 	for _, run := range d.Roots {
 		dirs = append(dirs, k.undoDir(run.ID))
 	}
@@ -88,7 +100,7 @@ func (k *Kernel) Prune(since time.Time) (report Pruned, err error) {
 func (k *Kernel) pruneThreads(threads []contracts.ThreadID, since time.Time, report *Pruned) error {
 	for len(threads) > 0 {
 		began := time.Now()
-		done, err := k.store.DeleteThreads(threads, since, k.checkPrunable)
+		done, err := k.store.DeleteThreads(threads, since, k.checkPrunable, k.setStageAside)
 		if err != nil {
 			return err
 		}

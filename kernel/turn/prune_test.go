@@ -59,3 +59,17 @@ func TestAThreadWithAnUndoThatWasCutOffIsKept(t *testing.T) {
 	assert.ErrorContains(t, k.DeleteThread(oldThread), "half undone")
 	assert.FileExists(t, record)
 }
+
+func TestAThreadThatComesBackSharesNoStageWithTheDeletedOne(t *testing.T) {
+	k, _ := withAppliedRuns(t)
+	old := touch(t, k.stageDir(oldThread), "old")
+	done, err := k.store.DeleteThreads([]contracts.ThreadID{oldThread}, time.Time{}, k.checkPrunable, k.setStageAside)
+	require.NoError(t, err)
+	assert.NoFileExists(t, old, "the name is free from here on")
+
+	fresh := touch(t, k.stageDir(oldThread), "fresh")
+	require.NoError(t, k.removeFiles(done[0]))
+	left, err := filepath.Glob(filepath.Join(k.config.StateDir, "stages/*/*"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{fresh}, left)
+}
