@@ -124,8 +124,8 @@ func (w *Worker) driveConfigured(ctx context.Context, row journal.Run) error {
 		}
 		defer done()
 	}
-	// Asking before the claim leaves the run free for a process that has what it needs.
-	if err := rt.CanDrive(string(row.ID)); err != nil {
+	// Asking before the claim leaves the run free for a process that has what it needs. To end, it needs nothing.
+	if err := rt.CanDrive(string(row.ID)); err != nil && (!row.Cancelling || !errors.Is(err, ErrInvalid)) {
 		return err
 	}
 	return rt.supervisor.Drive(ctx, row.ID)

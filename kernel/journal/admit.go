@@ -52,6 +52,11 @@ func (s *Store) Admit(a Admission) (contracts.RunID, error) {
 		if err := checkThread(tx, a); err != nil {
 			return err
 		}
+		if fork := a.Spec.Fork; fork != nil {
+			if err := cite(tx, fork.Run, forkCiter(a.Spec.Thread)); err != nil {
+				return err
+			}
+		}
 		lease, err := insertRun(tx, id, a, first)
 		if err != nil {
 			return err

@@ -24,9 +24,6 @@ type Deletion struct {
 	Refusal error
 }
 
-// ForkCiter is the name under which a fork's thread cites its source, until it is deleted.
-func ForkCiter(thread contracts.ThreadID) string { return "the fork in thread " + string(thread) }
-
 // DeleteThreads deals with the first of the threads and as many more as suit one
 // transaction. It removes their runs, their descendants, and the content that no
 // other run uses; what they spent still counts for its day. It passes over a thread
@@ -130,7 +127,7 @@ func deleteTrees(tx *statements, roots []Run) error {
 	}
 	var ids, citers []string
 	for _, r := range roots {
-		ids, citers = append(ids, string(r.ID)), append(citers, ForkCiter(r.Thread))
+		ids, citers = append(ids, string(r.ID)), append(citers, forkCiter(r.Thread))
 	}
 	const (
 		listed  = `(SELECT value FROM json_each($1))`

@@ -30,7 +30,7 @@ func (f *fixture) threadOf(lease *Lease) contracts.ThreadID {
 func TestOfThreadsDeletedTogetherEachIsJudgedAlone(t *testing.T) {
 	f := newFixture(t)
 	plain, unfinished, cited, fork, revived := f.recorded(completed), f.claimed(), f.recorded(completed), f.recorded(completed), f.claimed()
-	require.NoError(t, f.Cite(cited.Run, ForkCiter(f.threadOf(fork))))
+	require.NoError(t, f.Cite(cited.Run, forkCiter(f.threadOf(fork))))
 	require.NoError(t, f.PutTrialScore(plain.Run, []byte("{}")))
 	since := time.Now()
 	threads, err := f.OldThreads(since)
@@ -52,6 +52,21 @@ func TestOfThreadsDeletedTogetherEachIsJudgedAlone(t *testing.T) {
 		assert.Equal(t, kept, err == nil, err)
 	}
 	assert.Zero(t, f.count("citations")+f.count("trial_scores"))
+}
+
+func TestOnlyAForkThatWasAdmittedKeepsItsSource(t *testing.T) {
+	f := newFixture(t)
+	source, fork := f.recorded(completed), admission()
+	fork.Spec.Fork = &event.Fork{Run: source.Run, Seq: 2}
+	refused := fork
+	refused.Spec.Thread = f.threadOf(f.claimed())
+	_, err := f.Admit(refused)
+	require.ErrorIs(t, err, ErrConflict)
+	assert.Zero(t, f.count("citations"))
+
+	_, err = f.Admit(fork)
+	require.NoError(t, err)
+	assert.ErrorContains(t, f.deleteThread(f.threadOf(source)), "the fork in thread")
 }
 
 func TestMoreRunsThanAPageAreEachListedAndDeletedOnce(t *testing.T) {

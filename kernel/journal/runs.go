@@ -27,6 +27,8 @@ type Run struct {
 	Status  event.Status
 	Outcome event.Outcome
 	Usage   event.Usage // with its descendants'
+	// Cancelling means that whoever drives it next will end it.
+	Cancelling bool
 
 	Owner      string    // the worker that holds its lease, if any
 	LeaseUntil time.Time // by this machine's clock; for a fleet's queued run, the end of its courtesy
@@ -42,7 +44,7 @@ const inSubtree = `d.root = r.root AND substr(d.lineage, 1, length(r.lineage)) =
 func queryRuns(s *statements, where, order string, args ...any) ([]Run, error) {
 	return collect(s, scanRun, `
 		SELECT r.number, r.id, r.thread, r.scope, r.parent, r.root, r.title, r.model, r.loop, r.dir, r.created_at,
-			r.status, r.outcome, coalesce(r.owner, ''), r.lease_until, `+s.clock+`, r.machine,
+			r.status, r.cancelling, r.outcome, coalesce(r.owner, ''), r.lease_until, `+s.clock+`, r.machine,
 			sum(d.model_calls), sum(d.tool_calls), sum(d.input_tokens), sum(d.output_tokens), sum(d.cost), sum(d.unpriced)
 		FROM runs r JOIN runs d ON `+inSubtree+` WHERE `+where+` GROUP BY r.number ORDER BY r.number `+order, args...)
 }
@@ -52,7 +54,7 @@ func scanRun(row scanner, r *Run) error {
 	var outcome []byte
 	u := &r.Usage
 	err := row.Scan(&r.number, &r.ID, &r.Thread, &r.Scope, &r.Parent, &r.Root, &r.Title, &r.Model, &r.Loop, &r.Dir, &created,
-		&r.Status, &outcome, &r.Owner, &leaseUntil, &clock, &r.Machine,
+		&r.Status, &r.Cancelling, &outcome, &r.Owner, &leaseUntil, &clock, &r.Machine,
 		&u.ModelCalls, &u.ToolCalls, &u.InputTokens, &u.OutputTokens, &u.Cost, &u.Unpriced)
 	if err != nil {
 		return err

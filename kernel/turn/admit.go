@@ -77,11 +77,6 @@ func (k *Kernel) Admit(spec event.Spec, task *contracts.Message, key string) (co
 	} else if err := k.joinThread(&a); err != nil {
 		return "", err
 	}
-	if spec.Fork != nil {
-		if err := k.store.Cite(spec.Fork.Run, journal.ForkCiter(a.Spec.Thread)); err != nil {
-			return "", err
-		}
-	}
 	return k.store.Admit(a)
 }
 

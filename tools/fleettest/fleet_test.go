@@ -138,6 +138,17 @@ func TestCancellingCrossesMachines(t *testing.T) {
 	}
 }
 
+func TestAWorkerThatCouldNotDriveARunEndsItWhenItIsCancelled(t *testing.T) {
+	f := newFleet(t, pgtest.Start(t), writes)
+	a, b := f.machine(), f.machine()
+	a.Configure("[[grants]]\naction = \"ask\"\ntool = \"write_file\"\n")
+	a.Start("worker")
+	a.Setenv("UNKNOWN_TO_THE_WORKER", "value")
+	a.Run("run", "--env", "UNKNOWN_TO_THE_WORKER", "Go.")
+	b.Run("cancel", f.latest(b, is(halter.Waiting)).ID).Exited(0)
+	f.latest(b, is(halter.Cancelled))
+}
+
 func TestARunAndItsWorkerOutliveACrashOfTheDatabase(t *testing.T) {
 	release := make(chan struct{})
 	held := writes
