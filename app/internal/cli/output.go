@@ -92,10 +92,15 @@ func (s *stream) table(rows [][]string) {
 		for i, cell := range row {
 			cells[i] = printable(oneLine(cell))
 		}
-		fmt.Fprintln(columns, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		// An empty last cell keeps its tab: without it the columns below would be aligned afresh.
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
 	_ = columns.Flush() // a Builder takes everything
-	s.write(plain, text.String())
+	var trimmed strings.Builder
+	for line := range strings.Lines(text.String()) {
+		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
+	s.write(plain, trimmed.String())
 }
 
 // sharesFile reports whether what is written to the two ends up in one place.
