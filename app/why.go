@@ -3,6 +3,7 @@ package halter
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -55,9 +56,15 @@ func (rt *Runtime) Decide(q Question) (Decision, error) {
 	if request.Tool == "shell" && q.Host != "" {
 		request.Tool = grant.Proxy
 	}
+	if request.Tool == "" {
+		return Decision{}, turn.Invalid(errors.New("name a tool, a host or a path"))
+	}
 	var known bool
 	if request.Asks, known = rt.asks(request.Tool); !known {
-		return Decision{}, turn.Invalid(errors.New("name a tool that exists, a host or a path"))
+		if server, _, ok := strings.Cut(request.Tool, "__"); ok {
+			return Decision{}, turn.Invalid(fmt.Errorf("there is no tool %q: no MCP server named %q is configured", request.Tool, server))
+		}
+		return Decision{}, turn.Invalid(fmt.Errorf("there is no tool %q: name one such as shell, fetch, write_file or SERVER__TOOL", request.Tool))
 	}
 	decision := authority.New(rt.store, rt.options.Grants, "", nil).Decide(request)
 	if request.Tool == grant.Proxy && decision.Action == Ask {
