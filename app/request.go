@@ -160,19 +160,26 @@ func (rt *Runtime) models(r Request) (m event.Models, err error) {
 			return m, err
 		}
 	}
-	names := []*string{&m.Main, &m.Compaction, &m.Subagent}
-	for i := range m.Fallbacks {
-		names = append(names, &m.Fallbacks[i])
+	type use struct {
+		role string
+		name *string
 	}
-	for _, name := range names {
-		if *name == "" {
+	uses := []use{{"", &m.Main}, {"compaction", &m.Compaction}, {"subagent", &m.Subagent}}
+	for i := range m.Fallbacks {
+		uses = append(uses, use{"fallback", &m.Fallbacks[i]})
+	}
+	for _, u := range uses {
+		if *u.name == "" {
 			continue
 		}
-		route, err := rt.hosts.Gateway.Route(*name)
+		route, err := rt.hosts.Gateway.Route(*u.name)
 		if err != nil {
+			if u.role != "" {
+				err = fmt.Errorf("the %s model %s: %w", u.role, *u.name, err)
+			}
 			return m, err
 		}
-		*name = route.ID()
+		*u.name = route.ID()
 	}
 	return m, nil
 }
