@@ -48,9 +48,10 @@ func TestWholeCycleFromTheCommandLine(t *testing.T) {
 	user.Run("run", "--loop", "terse", task).Exited(1) // nobody has approved it yet
 
 	assert.Regexp(t, `terse +\w{12} +1\n`, user.Run("loop", "list").Exited(0).Stdout)
-	shown := user.Run("loop", "show", evolved.ID).Exited(0).Stdout
+	shown := user.Run("loop", "show", evolved.ID).Exited(0)
+	assert.Contains(t, shown.Stderr, "next: halter loop approve "+evolved.ID)
 	for _, want := range []string{"defn agent-entry > loop > let > cond > recur", `- {:error "it did not work"}`, "+ outcome", "14/14", "qualified"} {
-		assert.Contains(t, shown, want)
+		assert.Contains(t, shown.Stdout, want)
 	}
 	user.Run("loop", "approve", evolved.ID, "--reason", "one form changes").Exited(0)
 	user.Run("run", "--loop", "terse", task).Exited(0)

@@ -84,7 +84,12 @@ func (c *console) showEvidence(p *halter.Proposal, diff halter.LoopDiff) {
 	for _, report := range p.Evaluations {
 		showEvaluation(c.out, report)
 	}
-	c.sayStanding(p)
+	if p.Status != halter.Qualified {
+		c.sayStanding(p)
+		return
+	}
+	c.out.say(bold, "proposal %s: %s", p.ID, p.Status)
+	c.err.say(dim, "next: halter loop approve %s, or halter loop decline %[1]s", p.ID)
 }
 
 func (c *console) sayStanding(p *halter.Proposal) {
