@@ -22,39 +22,14 @@ func (k *Kernel) DeleteThread(thread contracts.ThreadID) error {
 			return fmt.Errorf("thread %q %w", thread, journal.ErrNotFound)
 		}
 		return k.checkWorkspaceWhole(runs)
-	}, k.setStageAside)
+	}, k.moveToTrash)
 	if err != nil {
 		return err
 	}
 	if done[0].Refusal != nil {
 		return done[0].Refusal
 	}
-	return errors.Join(k.removeFiles(done[0]), k.store.Scrub())
-}
-
-// setStageAside keeps a new thread of the same name from finding the old one's changes, or losing its own with them.
-func (k *Kernel) setStageAside(d journal.Deletion) error {
-	if err := os.Rename(k.stageDir(d.Thread), k.deletedStageDir(d)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-func (k *Kernel) deletedStageDir(d journal.Deletion) string {
-	return k.stageDir(d.Thread) + ".deleted-" + string(d.Roots[len(d.Roots)-1].ID)
-}
-
-func (k *Kernel) removeFiles(d journal.Deletion) (err error) {
-	dirs := []string{k.deletedStageDir(d)}
-	for _, run := range d.Roots {
-		dirs = append(dirs, k.undoDir(run.ID))
-	}
-	for _, dir := range dirs {
-		if _, absent := os.Lstat(dir); !errors.Is(absent, fs.ErrNotExist) {
-			err = errors.Join(err, stage.RemoveAll(dir))
-		}
-	}
-	return err
+	return errors.Join(k.emptyTrash(), k.store.Scrub())
 }
 
 // Pruned says what became of all that was old enough to go.
@@ -94,13 +69,13 @@ func (k *Kernel) Prune(since time.Time) (report Pruned, err error) {
 	if len(report.Deleted) > 0 {
 		err = errors.Join(err, k.store.Shrink())
 	}
-	return report, err
+	return report, errors.Join(err, k.emptyTrash())
 }
 
 func (k *Kernel) pruneThreads(threads []contracts.ThreadID, since time.Time, report *Pruned) error {
 	for len(threads) > 0 {
 		began := time.Now()
-		done, err := k.store.DeleteThreads(threads, since, k.checkPrunable, k.setStageAside)
+		done, err := k.store.DeleteThreads(threads, since, k.checkPrunable, k.moveToTrash)
 		if err != nil {
 			return err
 		}
@@ -114,13 +89,12 @@ func (k *Kernel) pruneThreads(threads []contracts.ThreadID, since time.Time, rep
 				old.Reason = d.Refusal.Error()
 				report.Kept = append(report.Kept, old)
 			} else if len(d.Roots) > 0 {
-				report.Deleted, err = append(report.Deleted, old), errors.Join(err, k.removeFiles(d))
+				report.Deleted = append(report.Deleted, old)
 			}
 		}
-		if threads = threads[len(done):]; err != nil || len(threads) == 0 {
-			return err
+		if threads = threads[len(done):]; len(threads) > 0 {
+			time.Sleep(took / 4) // SQLite keeps no queue of writers: without a gap, others would never get a turn
 		}
-		time.Sleep(took / 4) // SQLite keeps no queue of writers: without a gap, others would never get a turn
 	}
 	return nil
 }

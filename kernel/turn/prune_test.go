@@ -60,16 +60,18 @@ func TestAThreadWithAnUndoThatWasCutOffIsKept(t *testing.T) {
 	assert.FileExists(t, record)
 }
 
-func TestAThreadThatComesBackSharesNoStageWithTheDeletedOne(t *testing.T) {
-	k, _ := withAppliedRuns(t)
+func TestTheNextPruneFinishesADeletionThatWasCutOff(t *testing.T) {
+	k, run := withAppliedRuns(t)
 	old := touch(t, k.stageDir(oldThread), "old")
-	done, err := k.store.DeleteThreads([]contracts.ThreadID{oldThread}, time.Time{}, k.checkPrunable, k.setStageAside)
+	touch(t, k.undoDir(run), "saved")
+	_, err := k.store.DeleteThreads([]contracts.ThreadID{oldThread}, time.Time{}, k.checkPrunable, k.moveToTrash)
 	require.NoError(t, err)
 	assert.NoFileExists(t, old, "the name is free from here on")
 
 	fresh := touch(t, k.stageDir(oldThread), "fresh")
-	require.NoError(t, k.removeFiles(done[0]))
-	left, err := filepath.Glob(filepath.Join(k.config.StateDir, "stages/*/*"))
+	_, err = k.Prune(time.Now())
 	require.NoError(t, err)
-	assert.Equal(t, []string{fresh}, left)
+	left, err := filepath.Glob(filepath.Join(k.config.StateDir, "*/*/*"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{fresh}, left, "a new thread of that name keeps its stage")
 }
