@@ -121,8 +121,11 @@ func TestADelayedCommitTakesOnlyWhatMakesSenseAlone(t *testing.T) {
 	log.CommitSoon()
 	log.Append(told("half a step"))
 
-	<-wake
-	events, err := f.events(lease.Run, 2)
-	require.NoError(t, err)
+	var events []event.Event
+	for err := error(nil); len(events) == 0; {
+		<-wake
+		events, err = f.events(lease.Run, 2)
+		require.NoError(t, err)
+	}
 	assert.Len(t, events, 1)
 }

@@ -25,10 +25,11 @@ type changes struct {
 
 // Watch sends on wake, if there is room, whenever this process commits to the
 // run. On PostgreSQL it does so for most commits of other processes; poll for the rest.
+// A wake may be for nothing.
 func (s *Store) Watch(id contracts.RunID, wake chan<- struct{}) (stop func()) {
 	c := &s.changes
 	if c.listen != nil {
-		c.listen()
+		defer c.listen()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -273,18 +273,15 @@ func TestAProcessThatFreezesWhileWritingLosesItsTurn(t *testing.T) {
 func TestAnotherProcessesChangesWakeWatchers(t *testing.T) {
 	f := newFleet(t)
 	peer, lease := f.peer(), f.claimed()
-	committed, cancelled := make(chan struct{}, 1), make(chan struct{}, 1)
+	committed, cancelled, released := make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 	defer peer.Watch(lease.Run, committed)()
+	<-committed // it has begun to listen, and may have missed something before
 	defer peer.Watch(Cancellations, cancelled)()
-	log := f.Log(lease)
-	require.Eventually(t, func() bool { // the first commits may come before it listens
-		log.Append(told("news"))
-		return log.Commit() == nil && len(committed) > 0
-	}, time.Minute, 10*time.Millisecond)
-	released := make(chan struct{}, 1)
 	defer peer.Watch(StatusOf(lease.Run), released)()
-	log.Append(told("more"))
+	log := f.Log(lease)
+	log.Append(told("news"))
 	require.NoError(t, errors.Join(log.Commit(), f.RequestCancel(lease.Run)))
+	<-committed
 	<-cancelled
 	assert.Empty(t, released, "a commit is no change of status")
 	require.NoError(t, f.Release(lease))

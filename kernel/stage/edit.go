@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/halter-run/halter/contracts"
@@ -71,7 +72,11 @@ type ConflictError struct {
 
 func (e *ConflictError) Error() string {
 	const shown = 10
-	list := fmt.Sprintf("%q", e.Paths[:min(shown, len(e.Paths))])
+	var quoted []string
+	for _, name := range e.Paths[:min(shown, len(e.Paths))] {
+		quoted = append(quoted, strconv.Quote(name))
+	}
+	list := strings.Join(quoted, ", ")
 	if len(e.Paths) > shown {
 		list += fmt.Sprintf(" and %d more", len(e.Paths)-shown)
 	}
