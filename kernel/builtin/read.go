@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/tool"
@@ -18,6 +19,9 @@ import (
 
 // maxImageSize is 5 MB in base64, the most that every provider takes.
 const maxImageSize = 3_750_000
+
+// readers have room for a line that fills a page, which is far more than most files need.
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 2*pageSize) }}
 
 type readArguments struct {
 	Path   string `json:"path" jsonschema:"relative to the workspace"`
@@ -42,7 +46,9 @@ func (f files) read(ctx context.Context, _ tool.Call, in readArguments) (tool.Re
 			}
 			return page(ctx, bufio.NewReader(strings.NewReader(names)), in)
 		}
-		content := bufio.NewReaderSize(file, 2*pageSize)
+		content := readers.Get().(*bufio.Reader)
+		defer readers.Put(content)
+		content.Reset(file)
 		head, _ := content.Peek(sniffSize) // a short file is no error, and others recur
 		switch mediaType := http.DetectContentType(head); {
 		case contracts.IsImage(mediaType):
