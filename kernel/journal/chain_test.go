@@ -112,6 +112,19 @@ func TestLargeContentIsStoredOnceAndGoesWithItsLastUser(t *testing.T) {
 	}
 }
 
+func TestARecordOfMoreEventsThanAPageIsRead(t *testing.T) {
+	f := newFixture(t)
+	lease := f.claimed()
+	log := f.Log(lease)
+	for range 2000 {
+		log.Append(told("one of many"))
+	}
+	require.NoError(t, log.Commit())
+	events, err := f.events(lease.Run, 0)
+	require.NoError(t, err)
+	assert.Len(t, events, 2002)
+}
+
 func TestADelayedCommitTakesOnlyWhatMakesSenseAlone(t *testing.T) {
 	f := newFixture(t)
 	lease, wake := f.claimed(), make(chan struct{}, 1)

@@ -54,9 +54,7 @@ func (s *Store) read(id contracts.RunID, after int, yield func(event.Event) bool
 		}
 	}
 	for at.seq < end.seq {
-		// Pages keep memory flat, and no connection is held while the caller works.
-		page, err := collect(s.reads, func(row scanner, r *storedRecord) error { return row.Scan(&r.seq, &r.hash, &r.body) },
-			`SELECT seq, hash, body FROM records WHERE run = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT 128`, number, at.seq, end.seq)
+		page, err := s.nextRecords(number, at.seq, end.seq)
 		if err != nil {
 			return err
 		}
@@ -80,6 +78,20 @@ func (s *Store) read(id contracts.RunID, after int, yield func(event.Event) bool
 		return &DamagedError{id, "its last record is not the one that was written"}
 	}
 	return nil
+}
+
+// nextRecords returns a page of records. Pages keep memory flat, and no connection is held while the caller works.
+func (s *Store) nextRecords(run int64, after, last int) ([]storedRecord, error) {
+	upTo := func(seq int) ([]storedRecord, error) {
+		return collect(s.reads, func(row scanner, r *storedRecord) error { return row.Scan(&r.seq, &r.hash, &r.body) },
+			`SELECT seq, hash, body FROM records WHERE run = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT 128`, run, after, seq)
+	}
+	// PostgreSQL takes every run for a short one, and sorts the whole range before it applies the limit.
+	const eventsPerPage = 512
+	if page, err := upTo(min(after+eventsPerPage, last)); err != nil || len(page) > 0 {
+		return page, err
+	}
+	return upTo(last)
 }
 
 func (s *Store) unseal(id contracts.RunID, previous head, r storedRecord) ([]event.Event, error) {
