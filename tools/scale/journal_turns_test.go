@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	halter "github.com/halter-run/halter/app"
 	"github.com/halter-run/halter/tools/servetest"
@@ -30,8 +31,11 @@ func (h home) reader(b *testing.B, turns int) string {
 func BenchmarkLongRun(b *testing.B) {
 	onEachDatabase(b, func(b *testing.B, h home) {
 		turns := scaled(b, 10_000)
-		var run halter.Run
-		h.Run("run", "--json", "--model", h.reader(b, turns), "--max-turns", fmt.Sprint(turns), "Read.").Exited(0).Decode(&run)
+		h.command(b, "run", "Done.", "run", "--model", h.reader(b, turns), "--max-turns", fmt.Sprint(turns), "Read.")
+		var runs []halter.Run
+		h.Run("list", "--json").Exited(0).Decode(&runs)
+		require.NotEmpty(b, runs, "the other benchmarks need the one named run")
+		run := runs[0]
 
 		h.command(b, "show", "Done.", "show", run.ID)
 		h.command(b, "why", "allowed", "why", run.ID)
