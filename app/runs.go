@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/kernel/event"
@@ -145,36 +144,6 @@ func (rt *Runtime) answer(gate string, answer journal.Answer, note string) (Run,
 		return Run{}, err
 	}
 	return rt.Get(string(root))
-}
-
-// Get returns a run as it stands.
-func (rt *Runtime) Get(id string) (Run, error) { return rt.view(rt.store.Run(contracts.RunID(id))) }
-
-// ListOptions narrow a list.
-type ListOptions struct {
-	// Scope, unless it is nil, keeps to one scope's runs.
-	Scope *string
-	// Before, unless it is empty, is the id of a run: only older ones are listed.
-	Before string
-	// Limit of 0 means all.
-	Limit int
-}
-
-// List returns runs, newest first, without their children.
-func (rt *Runtime) List(options ListOptions) ([]Run, error) { return gather(rt.Runs(options)) }
-
-// Runs yields what List returns, in constant memory.
-func (rt *Runtime) Runs(options ListOptions) iter.Seq2[Run, error] {
-	return rt.each(rt.store.Roots(options.Scope, contracts.RunID(options.Before), options.Limit))
-}
-
-// Children returns a run's subagents, oldest first.
-func (rt *Runtime) Children(id string) ([]Run, error) {
-	parent, err := rt.store.Run(contracts.RunID(id))
-	if err != nil {
-		return nil, err
-	}
-	return rt.views(rt.store.Children(parent))
 }
 
 func (rt *Runtime) root(id string) (journal.Run, error) {

@@ -1,8 +1,6 @@
 package journal
 
 import (
-	"encoding/json"
-
 	"github.com/halter-run/halter/contracts"
 )
 
@@ -35,13 +33,4 @@ func citersOf(tx *statements, threads []contracts.ThreadID) (map[contracts.Threa
 		citers[c.thread] = c.citer
 	}
 	return citers, err
-}
-
-// recordTime returns when a record was made, in Unix milliseconds. A damaged one is as old as can be.
-func recordTime(stored []byte) int64 {
-	var b struct {
-		At int64 `json:"at"`
-	}
-	_ = json.Unmarshal(expand(stored), &b)
-	return b.At
 }

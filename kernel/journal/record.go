@@ -113,3 +113,12 @@ func (r *record) insert(tx *statements, lease *Lease) error {
 	}
 	return tx.exec(`INSERT INTO records VALUES ($1, $2, $3, $4)`, lease.number, r.seq, r.body, r.hash)
 }
+
+// recordTime returns when a record was made, in Unix milliseconds. A damaged one is as old as can be.
+func recordTime(stored []byte) int64 {
+	var b struct {
+		At int64 `json:"at"`
+	}
+	_ = json.Unmarshal(expand(stored), &b)
+	return b.At
+}
