@@ -107,6 +107,8 @@ func (j *Jail) setUp(spec Spec) error {
 	switch {
 	case answer.Unavailable:
 		return initError{answer.Error, ErrUnavailable}
+	case answer.NoRoom:
+		return initError{answer.Error, syscall.ENOSPC}
 	case answer.Overlay:
 		return initError{answer.Error, ErrOverlay}
 	case answer.Error != "":
@@ -136,6 +138,11 @@ type initError struct {
 
 func (e initError) Error() string { return e.message }
 func (e initError) Unwrap() error { return e.cause }
+
+// NoRoom reports whether err comes of a full disk. Running out of namespaces has the same number.
+func NoRoom(err error) bool {
+	return (errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)) && !errors.Is(err, ErrUnavailable)
+}
 
 func fdPath(fd int) string { return fmt.Sprintf("/proc/self/fd/%d", fd) }
 

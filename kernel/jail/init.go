@@ -71,7 +71,7 @@ func runInit() {
 	}
 	files, err := prepare(message, trees)
 	if err != nil {
-		_ = send(host, ready{Error: err.Error(), Unavailable: errors.Is(err, ErrUnavailable), Overlay: errors.Is(err, ErrOverlay)})
+		_ = send(host, ready{Error: err.Error(), Unavailable: errors.Is(err, ErrUnavailable), NoRoom: NoRoom(err), Overlay: errors.Is(err, ErrOverlay)})
 		return
 	}
 	_ = send(host, ready{}, files...) // If the host is gone, serve finds out.

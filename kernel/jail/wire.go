@@ -23,8 +23,9 @@ type setup struct {
 
 // ready answers setup. Its files are Spec.Dir and then, with namespaces, the listeners.
 type ready struct {
-	Error                string
-	Unavailable, Overlay bool
+	Error string
+	// These say what kind of error it is.
+	Unavailable, NoRoom, Overlay bool
 }
 
 // request starts a command, whose standard streams are its files, or kills one.

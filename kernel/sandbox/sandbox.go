@@ -61,6 +61,16 @@ type Config struct {
 	Proxy func(net.Listener)
 	// Forward lists the host:port addresses on the host's loopback that commands may reach.
 	Forward []string
+	// NoRoom, if set, is told when a full disk keeps the stage or a jail from being set up.
+	NoRoom func(error)
+}
+
+// noteNoRoom passes err on.
+func (c Config) noteNoRoom(err error) error {
+	if c.NoRoom != nil && jail.NoRoom(err) {
+		c.NoRoom(err)
+	}
+	return err
 }
 
 // DefaultLimits returns what the zero fields of Limits stand for.
@@ -188,7 +198,7 @@ func (s *Sandbox) WithFiles(ctx context.Context, use func(*os.Root) error) error
 	}
 	dir, err := st.Copy()
 	if err != nil {
-		return err
+		return s.config.noteNoRoom(err)
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -257,5 +267,5 @@ func (s *Sandbox) ensure(ctx context.Context) (r *running, err error) {
 	if errors.Is(err, jail.ErrUnavailable) {
 		s.refusal = err
 	}
-	return s.running, err
+	return s.running, s.config.noteNoRoom(err)
 }

@@ -11,7 +11,7 @@ import (
 // RunScratch runs a command in a jail of its own, with no workspace and no way
 // out to a network. It sees the system's folders and this program, at the path
 // that os.Executable gives, and starts in an empty folder that is its only
-// writable place. Of config it uses Isolation, Limits and State. Errors are as for Exec.
+// writable place. Of config it uses Isolation, Limits, State and NoRoom. Errors are as for Exec.
 func RunScratch(ctx context.Context, config Config, command Command) (Result, error) {
 	result, _, err := runScratch(ctx, config.withDefaults(), command)
 	return result, err
@@ -39,7 +39,7 @@ func runScratch(ctx context.Context, config Config, command Command) (Result, Is
 		})
 	})
 	if err != nil {
-		return Result{}, "", refuse(ctx, err)
+		return Result{}, "", refuse(ctx, config.noteNoRoom(err))
 	}
 	defer r.Close()
 	result, err := r.exec(ctx, command, config.Limits)

@@ -38,11 +38,11 @@ func (r *Run) Ending(exit contracts.Exit) (event.Status, *contracts.Failure) {
 // contracts.Parked for a run that waits. After any other error the run can be resumed.
 func (r *Run) Finish(exit contracts.Exit) error {
 	status, failure := r.Ending(exit)
-	broken := r.brokenJournal()
+	fault := r.fault()
 	defer r.Abandon()
 	r.interrupt(contracts.Suspended)
-	if broken != nil {
-		return broken
+	if fault != nil {
+		return fault
 	}
 	r.settleLost()
 
@@ -83,8 +83,8 @@ func (r *Run) Finish(exit contracts.Exit) error {
 	return r.close()
 }
 
-// brokenJournal returns the error that suspended the run, if one did.
-func (r *Run) brokenJournal() error {
+// fault returns the error that suspended the run, if one did.
+func (r *Run) fault() error {
 	if cause := context.Cause(r.ctx); r.Signal() == contracts.Suspended && !errors.Is(cause, contracts.Suspended) {
 		return cause
 	}

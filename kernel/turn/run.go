@@ -27,7 +27,7 @@ type Run struct {
 	log    *journal.Log
 	board  *feed.Board
 
-	// The cause of ctx is the run's signal, the failure that halted it, or the error that broke its journal.
+	// The cause of ctx is the run's signal, the failure that halted it, or the fault that suspended it.
 	ctx       context.Context
 	interrupt context.CancelCauseFunc
 	stopClock func() bool
@@ -131,6 +131,9 @@ func (r *Run) ParkAt(gate event.Gate) error {
 	r.record(event.Event{Gated: &gate})
 	return r.Park()
 }
+
+// suspendFor stops the run for a fault of this machine, which the model could do nothing about. It can be resumed.
+func (r *Run) suspendFor(fault error) { r.interrupt(fault) }
 
 func (r *Run) stop(cause error) error {
 	r.interrupt(cause)

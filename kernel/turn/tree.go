@@ -41,7 +41,7 @@ func (k *Kernel) plant(root *Run) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := k.newTree(root.ID, root.Spec)
+	t, err := k.newTree(root.ID, root.Spec, root.suspendFor)
 	t.meter.limits, t.meter.turns, t.meter.spent = root.limits, row.Usage.ModelCalls, row.Usage.Amount()
 	return t, err
 }
@@ -52,14 +52,14 @@ func (k *Kernel) Rehearse(dir string, use func(*Tree) error) error {
 	if err := k.checkSpec(&spec); err != nil {
 		return err
 	}
-	t, err := k.newTree("", spec)
+	t, err := k.newTree("", spec, nil)
 	if err != nil {
 		return err
 	}
 	return errors.Join(use(t), t.Sandbox.Close(), stage.RemoveAll(k.stageDir(spec.Thread)))
 }
 
-func (k *Kernel) newTree(root contracts.RunID, spec event.Spec) (t *Tree, err error) {
+func (k *Kernel) newTree(root contracts.RunID, spec event.Spec, noRoom func(error)) (t *Tree, err error) {
 	t = &Tree{Authority: authority.New(k.store, k.config.Grants, root, spec.Grants), Mutating: make(chan struct{}, 1), root: root}
 	if t.Secrets, t.redactor, err = k.secrets(); err != nil || spec.Workspace == nil {
 		return t, err
@@ -69,6 +69,7 @@ func (k *Kernel) newTree(root contracts.RunID, spec event.Spec) (t *Tree, err er
 		config.Proxy = egress.Proxy(t.Egress(grant.Proxy))
 		config.Forward = egress.Loopback(rules, time.Now())
 	}
+	config.NoRoom = noRoom
 	t.Sandbox = sandbox.New(config)
 	return t, nil
 }
@@ -84,7 +85,9 @@ func (t *Tree) Egress(tool string) egress.Policy {
 
 // RunScratch runs a command in a jail of its own, which sees nothing of the workspace.
 func (r *Run) RunScratch(ctx context.Context, command sandbox.Command) (sandbox.Result, error) {
-	return sandbox.RunScratch(ctx, r.kernel.sandboxConfig(r.Spec), command)
+	config := r.kernel.sandboxConfig(r.Spec)
+	config.NoRoom = r.suspendFor
+	return sandbox.RunScratch(ctx, config, command)
 }
 
 // Unconfined reports whether the user has chosen to run commands with no isolation.

@@ -71,6 +71,23 @@ func TestAFullDiskLosesNothingAndRepeatsNothing(t *testing.T) {
 	})
 }
 
+func TestARunWithNoRoomForItsStageWaitsThoughItsJournalHasRoom(t *testing.T) {
+	needMounts(t)
+	u := halterbin.New(t)
+	stages := filepath.Join(u.HalterHome, "stages")
+	require.NoError(t, os.MkdirAll(stages, 0o700))
+	filler := mountSmallDisk(t, stages)
+	s := newStory(t, u, newCampaign(0, nil), 0, commands, rewriting)
+	fill(filler)
+
+	s.step()
+	require.Equal(t, halter.Queued, s.run.Status)
+	assert.Contains(t, s.diary[0], "no space left")
+	assert.Equal(t, 1, s.run.Usage.ModelCalls, "the model is not told to do without its tools")
+	require.NoError(t, filler.Truncate(0))
+	s.mustBeFaultless()
+}
+
 func TestAnApplyThatRunsOutOfRoomIsTakenBack(t *testing.T) {
 	needMounts(t)
 	u := halterbin.New(t)
