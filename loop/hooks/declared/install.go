@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/halter-run/halter/contracts"
 	"github.com/halter-run/halter/loop/hooks"
@@ -169,7 +170,8 @@ func (s Spec) does() string {
 	case kind == Gate:
 		return string(s.Action)
 	case kind == Cap:
-		return fmt.Sprintf("cap of %s in %s", strconv.FormatFloat(s.Limit, 'f', -1, 64), s.Window)
+		window := strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(s.Window.String())
+		return fmt.Sprintf("cap of %s in %s", strconv.FormatFloat(s.Limit, 'f', -1, 64), window)
 	case s.Observe:
 		kind += " observer"
 	}
