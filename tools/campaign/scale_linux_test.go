@@ -55,7 +55,7 @@ func TestParkedRunsCostNoGoroutines(t *testing.T) {
 		park(2 * halter.DefaultConcurrency) // fills the pools of connections
 		before, began := runtime.NumGoroutine(), time.Now()
 		runs := park(sized(100, 10_000))
-		const slack = 10 // for the test's own poll, and for pools
+		const slack = 30 // for the test's own poll, pools, and the upkeep that River starts once it has elected a leader
 		assert.Eventually(t, func() bool { return runtime.NumGoroutine() <= before+slack }, halterbin.Patience, 10*time.Millisecond)
 		t.Logf("%d runs parked in %v: %d goroutines before, %d after", len(runs), time.Since(began).Round(time.Millisecond), before, runtime.NumGoroutine())
 
