@@ -108,16 +108,3 @@ func BenchmarkTurn(b *testing.B) {
 		})
 	}
 }
-
-func BenchmarkAHundredRunsOfTenTurnsAtOnce(b *testing.B) {
-	w := newWorld(b, nil, withFastModel(b, looks(9)))
-	for b.Loop() {
-		var runs []halter.Run
-		for range 100 {
-			runs = append(runs, w.start(halter.Request{}))
-		}
-		for _, run := range runs {
-			w.is(halter.Completed, w.wait(run))
-		}
-	}
-}

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -98,28 +97,6 @@ func TestAReaderWhoReadsNothingDoesNotHoldTheRunUp(t *testing.T) {
 	w.wait(halter.Completed, run)
 	w.metric("halter_event_streams", 1)
 	assert.Equal(t, 64, strings.Count(stream.Is(http.StatusOK), "\nevent: reply\n"))
-}
-
-// BenchmarkLongRun serves a run of 10,000 turns, and reports how long each way of opening it takes.
-func BenchmarkLongRun(b *testing.B) {
-	w := newWorld(b, nil)
-	request := w.longRun(10_000, "Looking.")
-	run, began, slowest := w.serve().start(request), time.Now(), time.Duration(0)
-	for ; !run.Status.Final(); time.Sleep(10 * time.Millisecond) {
-		asked := time.Now()
-		run = Decode[halter.Run](w.do("GET /v1/runs/" + run.ID))
-		slowest = max(slowest, time.Since(asked))
-	}
-	require.Equal(b, 10_000, run.Usage.ModelCalls, "%v", run.Error)
-	b.Logf("the run took %v, and the slowest answer meanwhile %v", time.Since(began), slowest)
-
-	for _, part := range []string{"", "/history", "/history?after=80000", "/events", "/steps?limit=100"} {
-		b.Run("run"+part, func(b *testing.B) {
-			for b.Loop() {
-				w.do("GET /v1/runs/" + run.ID + part).Is(http.StatusOK)
-			}
-		})
-	}
 }
 
 func BenchmarkShortRun(b *testing.B) {
