@@ -44,7 +44,8 @@ for target in $TARGETS; do
 	go build "$@" -o "$FILES/halter" ./app/cmd/halter
 	sh tools/dist/licences.sh >"$FILES/THIRD-PARTY-LICENSES"
 	chmod -R u=rwX,go=rX "$FILES"
-	tar -C "$work" -c --sort=name --mtime="@$SOURCE_DATE_EPOCH" --owner=0 --group=0 --numeric-owner \
+	find "$FILES" -exec touch -d "@$SOURCE_DATE_EPOCH" {} +
+	tar -C "$work" -c --sort=name --owner=0 --group=0 --numeric-owner \
 		--transform "s/^files/$name/" -I 'gzip -n' -f "dist/$name.tar.gz" files
 	if [ "$GOOS" = linux ]; then
 		"$NFPM" package --config tools/dist/deb/nfpm.yaml --target "dist/$name.deb"
