@@ -171,7 +171,7 @@ func TestAnUntrustedWorkspaceMayOnlyTightenIsolation(t *testing.T) {
 }
 
 func TestTrustIsBoundToThePathAndTheContent(t *testing.T) {
-	const text = "model = 'work/space'\nsandbox.read = ['../shared']"
+	const text = "model = 'work/space'\nsandbox.read = ['../vendor']"
 	options := files(t, "model = 'user/own'", text)
 	c := load(t, options)
 	assert.Equal(t, "user/own", c.Model)
@@ -179,7 +179,7 @@ func TestTrustIsBoundToThePathAndTheContent(t *testing.T) {
 
 	c = load(t, options)
 	assert.Equal(t, "work/space", c.Model)
-	assert.Equal(t, []string{filepath.Join(c.Workspace.Path, "../../shared")}, c.Sandbox.Read)
+	assert.Equal(t, []string{filepath.Join(c.Workspace.Path, "../../vendor")}, c.Sandbox.Read)
 	assert.Empty(t, c.Workspace.LeftOut)
 
 	elsewhere := options
