@@ -49,22 +49,31 @@ func (c *campaign) wage(t *testing.T, round func(t *testing.T, number uint64)) {
 	t.Logf("%d blows, seed %d%s", blows, *seed, c)
 }
 
-// deal strikes a process, unless all the blows have been dealt. One that misses does not count.
-func (c *campaign) deal(p *halterbin.Process) bool {
+// impact is what came of a blow.
+type impact int
+
+const (
+	spared impact = iota // none was dealt
+	grazed               // Halter went on, though the run's commands may have felt it
+	struck
+)
+
+// deal strikes a process, unless all the blows have been dealt. One that only grazes it does not count.
+func (c *campaign) deal(p *halterbin.Process) impact {
 	c.mu.Lock()
 	if c.left == 0 {
 		c.mu.Unlock()
-		return false
+		return spared
 	}
 	c.left--
 	c.mu.Unlock()
-	landed := c.blow(p)
+	if c.blow(p) {
+		return struck
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !landed {
-		c.left++
-	}
-	return landed
+	c.left++
+	return grazed
 }
 
 func (c *campaign) count(in map[string]int, what string, n int) {

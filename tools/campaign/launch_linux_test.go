@@ -30,13 +30,13 @@ func (s *story) launch(command string, args ...string) func() outcome {
 	written, stopWatching := s.firstWrite(at.writing)
 	began, process := time.Now(), s.Start(append([]string{command, "--json"}, args...)...)
 
-	struck, place := make(chan bool, 1), "its start"
+	impacts, place := make(chan impact, 1), "its start"
 	go func() {
 		defer stopWatching()
 		if at.never {
 			<-process.Done
 			s.campaign.timed(command, time.Since(began))
-			struck <- false
+			impacts <- spared
 			return
 		}
 		for range at.signs {
@@ -51,13 +51,16 @@ func (s *story) launch(command string, args ...string) func() outcome {
 		}
 		select {
 		case <-time.After(at.delay):
-			struck <- s.campaign.deal(process)
+			impacts <- s.campaign.deal(process)
 		case <-process.Done:
-			struck <- false
+			impacts <- spared
 		}
 	}()
 	return func() outcome {
-		o := outcome{process.Wait(), <-struck}
+		result, impact := process.Wait(), <-impacts
+		o := outcome{result, impact == struck}
+		// A journal on PostgreSQL lets Halter outlast a full disk that its commands do not.
+		s.hindered = s.hindered || drives && s.campaign.hinders && impact != spared
 		s.diary = append(s.diary, fmt.Sprintf("%s %.20q: status %d, struck %t\n%.2000s", command, args, o.Status, o.struck, o.Stderr))
 		if o.struck {
 			for len(signs) > 0 {
@@ -74,7 +77,6 @@ func (s *story) struckIn(command, lastSign string, drives bool) {
 	if drives {
 		place = "run or resume, after " + lastSign
 		s.interruptions++
-		s.hindered = s.campaign.hinders
 	}
 	if (drives || command == "apply" || command == "undo") && s.halfApplied() {
 		place = strings.Split(place, ",")[0] + ", with the workspace half written"
