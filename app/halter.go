@@ -35,6 +35,8 @@ var (
 	ErrConflict = journal.ErrConflict
 	// ErrClosed means that the runtime was closed. Its runs can be resumed.
 	ErrClosed = process.ErrClosed
+	// ErrDatabase means that Open could not use the database at Options.DatabaseURL.
+	ErrDatabase = journal.ErrDatabase
 )
 
 // Runtime is an open Halter. It is safe for concurrent use.

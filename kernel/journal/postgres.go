@@ -26,6 +26,9 @@ const (
 	migrationLock = writerLock + 1
 )
 
+// ErrDatabase is wrapped by the error for a PostgreSQL database that cannot be opened.
+var ErrDatabase = errors.New("cannot open the journal in PostgreSQL")
+
 // Fleet says how a process joins the others that share a PostgreSQL database.
 type Fleet struct {
 	URL string
@@ -39,8 +42,8 @@ type Fleet struct {
 func OpenFleet(f Fleet) (*Store, error) {
 	config, err := pgxpool.ParseConfig(f.URL)
 	if err != nil { // it would quote the URL
-		return nil, errors.New("the database's URL is unusable: write postgres://USER:PASSWORD@HOST:PORT/DATABASE, " +
-			"with special characters percent-encoded, and check its options and the files that they name")
+		return nil, fmt.Errorf("%w: the URL is unusable: write postgres://USER:PASSWORD@HOST:PORT/DATABASE, "+
+			"with special characters percent-encoded, and check its options and the files that they name", ErrDatabase)
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 5*time.Second)
 	machine, err := machineName(f.StateDir)
@@ -53,7 +56,7 @@ func OpenFleet(f Fleet) (*Store, error) {
 	}
 	db, d := limitConnections(stdlib.OpenDB(*config.ConnConfig)), postgresDialect()
 	if err := migratePostgres(db, config, d); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the journal in PostgreSQL: %w", err), db.Close())
+		return nil, errors.Join(fmt.Errorf("%w: %w", ErrDatabase, err), db.Close())
 	}
 	down := &outage{}
 	committer := &postgresCommitter{db: db, dialect: d, outage: down, id: event.NewID(), sender: sender, machine: machine}

@@ -117,10 +117,20 @@ func TestARunWithAStageWaitsForItsMachine(t *testing.T) {
 	for _, command := range []string{"diff", "apply", "discard", "undo"} {
 		assert.Contains(t, b.Run(command, run.ID).Stderr, "on the machine "+run.Machine, command)
 	}
+	assert.Contains(t, b.Run("show", run.ID).Exited(0).Stdout, "next, on the machine "+run.Machine+":\n  halter diff "+run.ID+"\n  halter apply "+run.ID)
 	a.Run("apply", run.ID).Exited(0)
 	assert.Equal(t, "made\n", a.Read("made.txt"))
 	assert.Contains(t, b.Run("prune", "--older-than", "0s").Exited(0).String(), run.Machine)
 	a.Run("undo", run.ID).Exited(0)
+}
+
+func TestADatabaseThatCannotBeOpenedIsTracedToItsVariable(t *testing.T) {
+	f := newFleet(t, pgtest.Start(t), done)
+	for cause, url := range map[string]string{`"missing" does not exist`: f.database.URL + "&dbname=missing", "URL is unusable": "postgres://%"} {
+		u := f.machine()
+		u.Setenv("HALTER_DATABASE_URL", url)
+		assert.Regexp(t, "^halter: HALTER_DATABASE_URL: (?s:.*)"+cause, u.Run("list").Exited(1).Stderr)
+	}
 }
 
 func TestCancellingCrossesMachines(t *testing.T) {

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"os"
 	"sync"
 
@@ -92,7 +94,9 @@ func openHost(folders config.Folders, settings *config.Config, adjust ...func(*h
 	for _, change := range adjust {
 		change(&h.options)
 	}
-	h.Runtime, err = halter.Open(h.options)
+	if h.Runtime, err = halter.Open(h.options); errors.Is(err, halter.ErrDatabase) {
+		err = fmt.Errorf("%s: %w", databaseVariable, err)
+	}
 	return h, err
 }
 

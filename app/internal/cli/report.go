@@ -61,18 +61,22 @@ func sayWhatNext(to *stream, run halter.Run) {
 			to.say(plain, "  halter approve %s\n  halter deny %[1]s --reason TEXT", gate.ID)
 		}
 	}
+	where := ""
+	if run.Machine != "" {
+		where = ", on the machine " + run.Machine
+	}
 	switch {
 	case run.Parent != "", run.Status == halter.Running && !run.Interrupted:
 	case !run.Status.Final():
-		to.say(plain, "to go on:\n  halter resume %s", run.ID)
+		to.say(plain, "to go on%s:\n  halter resume %s", where, run.ID)
 	case len(run.Changes) > 0 && run.Stage == "staged":
-		to.say(plain, "next:\n  halter diff %s\n  halter apply %[1]s\n  halter discard %[1]s", run.ID)
+		to.say(plain, "next%s:\n  halter diff %s\n  halter apply %[2]s\n  halter discard %[2]s", where, run.ID)
 	case run.Stage == "half-applied":
-		to.say(plain, "to finish or to go back:\n  halter apply %s\n  halter undo %[1]s", run.ID)
+		to.say(plain, "to finish or to go back%s:\n  halter apply %s\n  halter undo %[2]s", where, run.ID)
 	case run.Stage == "half-undone":
-		to.say(plain, "to finish:\n  halter undo %s", run.ID)
+		to.say(plain, "to finish%s:\n  halter undo %s", where, run.ID)
 	case len(run.Changes) > 0 && run.Applied:
-		to.say(dim, "to review or revert:\n  halter diff %s\n  halter undo %[1]s", run.ID)
+		to.say(dim, "to review or revert%s:\n  halter diff %s\n  halter undo %[2]s", where, run.ID)
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"github.com/halter-run/halter/app/internal/config"
 )
 
+const databaseVariable = "HALTER_DATABASE_URL"
+
 // defaults are the runtime's own, below which an untrusted halter.toml may set a limit.
 var defaults = func() config.Defaults {
 	box := halter.DefaultSandboxLimits()
@@ -34,7 +36,7 @@ func options(folders config.Folders, s *config.Config) halter.Options {
 	box := s.Sandbox
 	o := halter.Options{
 		StateDir: folders.State, CacheDir: folders.Cache, ConfigDir: folders.Config, Environ: os.Environ(),
-		DatabaseURL: os.Getenv("HALTER_DATABASE_URL"),
+		DatabaseURL: os.Getenv(databaseVariable),
 		Model:       s.Model, Fallbacks: s.Fallbacks, CompactionModel: s.Slots.Compaction, SubagentModel: s.Slots.Subagent,
 		Providers: map[string]halter.Provider{}, Models: map[string]halter.ModelConfig{},
 		ShowAllTools: s.Disclosure != nil && !*s.Disclosure,
