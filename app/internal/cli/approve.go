@@ -56,7 +56,7 @@ func (c *console) answered(h *host, answer string, run halter.Run, err error) er
 	return c.print(run, func() {
 		c.err.say(plain, "%s", answer)
 		if h.Machine() != "" && run.Status != halter.Waiting {
-			c.err.say(plain, "a worker takes it from here; without one, `halter resume %s`", run.ID)
+			c.err.say(plain, "a worker takes it from here; without one, `halter resume %s`%s", run.ID, whereToType(run))
 			return
 		}
 		sayWhatNext(c.err, run)

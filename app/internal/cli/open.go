@@ -89,15 +89,23 @@ func (c *console) withRun(work func(h *host, run halter.Run, rest []string) erro
 	}
 }
 
-func openHost(folders config.Folders, settings *config.Config, adjust ...func(*halter.Options)) (h *host, err error) {
-	h = &host{folders: folders, config: settings, options: options(folders, settings)}
+func openHost(folders config.Folders, settings *config.Config, adjust ...func(*halter.Options)) (*host, error) {
+	h := &host{folders: folders, config: settings, options: options(folders, settings)}
 	for _, change := range adjust {
 		change(&h.options)
 	}
-	if h.Runtime, err = halter.Open(h.options); errors.Is(err, halter.ErrDatabase) {
+	return h, h.openRuntime()
+}
+
+// openRuntime keeps the host's earlier runtime if it fails.
+func (h *host) openRuntime() error {
+	runtime, err := halter.Open(h.options)
+	if err == nil {
+		h.Runtime = runtime
+	} else if errors.Is(err, halter.ErrDatabase) {
 		err = fmt.Errorf("%s: %w", databaseVariable, err)
 	}
-	return h, err
+	return err
 }
 
 // Close closes whichever runtime the host has by then.
@@ -110,11 +118,7 @@ func (h *host) reopen() error {
 	if err := h.Close(); err != nil {
 		return err
 	}
-	runtime, err := halter.Open(h.options)
-	if err == nil {
-		h.Runtime = runtime
-	}
-	return err
+	return h.openRuntime()
 }
 
 // steady lets a second goroutine use a host that the first may reopen.

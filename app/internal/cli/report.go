@@ -61,10 +61,7 @@ func sayWhatNext(to *stream, run halter.Run) {
 			to.say(plain, "  halter approve %s\n  halter deny %[1]s --reason TEXT", gate.ID)
 		}
 	}
-	where := ""
-	if run.Machine != "" {
-		where = ", on the machine " + run.Machine
-	}
+	where := whereToType(run)
 	switch {
 	case run.Parent != "", run.Status == halter.Running && !run.Interrupted:
 	case !run.Status.Final():
@@ -78,6 +75,14 @@ func sayWhatNext(to *stream, run halter.Run) {
 	case len(run.Changes) > 0 && run.Applied:
 		to.say(dim, "to review or revert%s:\n  halter diff %s\n  halter undo %[2]s", where, run.ID)
 	}
+}
+
+// whereToType names the one machine of a fleet on which commands find the run's files.
+func whereToType(run halter.Run) string {
+	if run.Machine == "" {
+		return ""
+	}
+	return ", on the machine " + run.Machine
 }
 
 func ending(status string, failure *halter.RunError) string {
